@@ -1,9 +1,13 @@
 //! A flat copy of a tree-sitter tree.
 //!
-//! One cursor walk copies kinds, fields and ranges into a vector, and tree-sitter's tree is dropped. Lowering then has
-//! cheap random access and matches on enums. The walk bounds the depth, so lowering may recurse.
+//! One walk copies kinds, fields and ranges into a vector, and tree-sitter's tree is dropped. Lowering then has cheap
+//! random access and matches on enums. The walk bounds the depth, so lowering may recurse.
+
+mod native;
 
 use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use codeatlas_model::BoundaryKind;
 
@@ -14,6 +18,8 @@ use crate::squeeze::{Positions, Squeezed};
 const MAX_DEPTH: usize = 5000;
 /// A step is a hundred shifts or reductions. This many take half a gigabyte, and cover 6 MiB of ordinary code.
 const MAX_STEPS: usize = 50_000;
+/// After this much text, a grammar's expanded table would have paid for its making.
+const EXPAND_AFTER_BYTES: usize = 128 << 10;
 
 /// Declares the node kinds and fields that a front end cares about, as the enums `Kind` and `Field`.
 ///
@@ -89,6 +95,8 @@ impl Refusal {
 /// A tree-sitter language with its ids mapped to a front end's enums. Keep it in a `LazyLock`.
 pub(crate) struct Grammar<K: Syntax> {
     language: tree_sitter::Language,
+    expanded: OnceLock<tree_sitter::Language>,
+    parsed_bytes: AtomicUsize,
     symbols: Vec<Symbol<K>>,
     fields: Vec<K::Field>,
     indentation_matters: bool,
@@ -146,7 +154,8 @@ impl<K: Syntax> Grammar<K> {
         let field = |id: u16| K::field(language.field_name_for_id(id).unwrap_or(""));
         let fields = (0..=language.field_count() as u16).map(field).collect();
         let indentation_matters = language.name() == Some("python");
-        Grammar { language, symbols, fields, indentation_matters }
+        let (expanded, parsed_bytes) = (OnceLock::new(), AtomicUsize::new(0));
+        Grammar { language, expanded, parsed_bytes, symbols, fields, indentation_matters }
     }
 
     pub fn parse<'s>(&self, text: &'s str) -> Result<Tree<'s, K>, Refusal> {
@@ -167,16 +176,24 @@ impl<K: Syntax> Grammar<K> {
         let input = &squeezed.bytes;
         let parse = || {
             let mut parser = tree_sitter::Parser::new();
-            parser.set_language(&self.language).ok()?;
+            parser.set_language(self.language_for(input.len())).ok()?;
             let options = tree_sitter::ParseOptions::new().progress_callback(&mut step);
             parser.parse_with_options(&mut |start, _| input.get(start..).unwrap_or_default(), None, Some(options))
         };
-        // SAFETY: The parser and the cursor end with their closures, and the flat tree refers to neither.
+        // SAFETY: The parser ends with its closure, and the flat tree refers to nothing of tree-sitter's.
         let flat = unsafe { arena::scope(parse, |parsed| self.flatten(parsed, text, squeezed.positions(offset))) };
         flat.unwrap_or_else(|| match allowed > MAX_STEPS {
             true => Err(Refusal::new(BoundaryKind::FileTooLarge, "has too many tokens to parse".to_owned(), offset)),
             false => Err(Refusal::new(BoundaryKind::ParseError, "is too ambiguous to parse".to_owned(), offset)),
         })
+    }
+
+    /// Both give the same trees.
+    fn language_for(&self, bytes: usize) -> &tree_sitter::Language {
+        match self.parsed_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes > EXPAND_AFTER_BYTES {
+            true => self.expanded.get_or_init(|| native::expanded(&self.language)),
+            false => &self.language,
+        }
     }
 
     fn flatten<'s>(
@@ -185,56 +202,49 @@ impl<K: Syntax> Grammar<K> {
         text: &'s str,
         mut at: Positions<'_>,
     ) -> Result<Tree<'s, K>, Refusal> {
-        let root = parsed.root_node();
-        let (has_errors, offset) = (root.has_error(), at.end(0));
-        let entries = Vec::with_capacity(root.descendant_count());
+        let (nodes, offset) = (native::list_nodes(parsed), at.end(0));
+        let entries = Vec::with_capacity(nodes.len());
         let mut tree = Tree { text, entries, comments: Vec::new(), errors: Vec::new() };
-        // The entries whose children are being copied, each with its end. Ends are placed last, in source order.
-        let mut open: Vec<(usize, usize)> = Vec::new();
-        let mut cursor = parsed.walk();
-        let range = |at: &mut Positions<'_>, node: tree_sitter::Node<'_>| {
-            let start = at.start(node.start_byte());
-            start..at.end(node.end_byte()).max(start)
+        // The entries whose children are being copied, each with its node. Ends are placed last, in source order.
+        let mut open: Vec<(usize, &native::Visible)> = Vec::new();
+        let range = |at: &mut Positions<'_>, node: &native::Visible| {
+            let start = at.start(node.start as usize);
+            start..at.end(node.end as usize).max(start)
         };
-        loop {
-            let node = cursor.node();
-            if has_errors && (node.is_error() || node.is_missing()) {
+        let mut next = 0;
+        while let Some(node) = nodes.get(next as usize) {
+            // ERROR has an id outside the symbol table.
+            let symbol = self.symbols.get(node.symbol as usize).copied();
+            if symbol.is_none() || node.is_missing {
                 tree.errors.push(range(&mut at, node));
             }
-            // ERROR has an id outside the symbol table.
-            match self.symbols.get(node.kind_id() as usize).copied().unwrap_or(Symbol::Named(K::ERROR)) {
+            let symbol = symbol.unwrap_or(Symbol::Named(K::ERROR));
+            let named = matches!(symbol, Symbol::Named(_));
+            next = if named { next + 1 } else { node.after };
+            match symbol {
                 Symbol::Comment => tree.comments.push(range(&mut at, node)),
                 Symbol::Skipped => {}
-                symbol @ (Symbol::Named(kind) | Symbol::Token(kind)) => {
-                    let (start, index) = (at.start(node.start_byte()) as u32, tree.entries.len());
-                    let named = matches!(symbol, Symbol::Named(_));
-                    let field = self.fields[cursor.field_id().map_or(0, |id| id.get() as usize)];
-                    tree.entries.push(Entry { kind, field, named, start, end: start, after: index as u32 + 1 });
-                    if named && cursor.goto_first_child() {
-                        open.push((index, node.end_byte()));
-                        if open.len() > MAX_DEPTH {
-                            let message = format!("nests deeper than {MAX_DEPTH} levels");
-                            return Err(Refusal::new(BoundaryKind::NestingTooDeep, message, start as usize));
-                        }
-                        continue;
+                Symbol::Named(kind) | Symbol::Token(kind) => {
+                    let (start, field) = (at.start(node.start as usize) as u32, self.fields[node.field as usize]);
+                    if next < node.after && open.len() >= MAX_DEPTH {
+                        let message = format!("nests deeper than {MAX_DEPTH} levels");
+                        return Err(Refusal::new(BoundaryKind::NestingTooDeep, message, start as usize));
                     }
-                    tree.entries[index].end = start.max(at.end(node.end_byte()) as u32);
+                    open.push((tree.entries.len(), node));
+                    tree.entries.push(Entry { kind, field, named, start, end: start, after: 0 });
                 }
             }
-            while !cursor.goto_next_sibling() {
-                let Some((parent, end)) = open.pop() else {
-                    // A missing token that the grammar hides shows only in the root.
-                    if has_errors && tree.errors.is_empty() {
-                        tree.errors.push(offset..offset);
-                    }
-                    return Ok(tree);
-                };
+            while let Some((index, node)) = open.pop_if(|(_, node)| node.after <= next) {
                 let after = tree.entries.len() as u32;
-                let parent = &mut tree.entries[parent];
-                (parent.after, parent.end) = (after, parent.start.max(at.end(end) as u32));
-                cursor.goto_parent();
+                let entry = &mut tree.entries[index];
+                (entry.after, entry.end) = (after, entry.start.max(at.end(node.end as usize) as u32));
             }
         }
+        // A missing token that the grammar hides shows only in the root.
+        if parsed.root_node().has_error() && tree.errors.is_empty() {
+            tree.errors.push(offset..offset);
+        }
+        Ok(tree)
     }
 }
 
