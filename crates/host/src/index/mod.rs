@@ -118,7 +118,7 @@ impl Index {
         let checksum = self.checksum(&bytes[CHECKSUM_BYTES..]);
         bytes[..CHECKSUM_BYTES].copy_from_slice(&checksum.to_le_bytes());
         fs::write(self.file("new"), &bytes)?;
-        fs::rename(self.file("new"), self.path())?;
+        replace(&self.file("new"), &self.path())?;
         self.known = Some((checksum, header));
         if continued.is_none() {
             cache::remove_packs(&self.folder, &self.id, &self.pack_path(generation));
@@ -144,6 +144,16 @@ impl Index {
     fn pack_path(&self, generation: u64) -> PathBuf {
         self.file(&format!("{generation:016x}.pack"))
     }
+}
+
+/// A rename over a file makes ext4 start writing the new one out, which a cache with a checksum need not wait for.
+fn replace(new: &Path, old: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    if rustix::fs::renameat_with(rustix::fs::CWD, new, rustix::fs::CWD, old, rustix::fs::RenameFlags::EXCHANGE).is_ok()
+    {
+        return fs::remove_file(new);
+    }
+    fs::rename(new, old)
 }
 
 /// Starts the names of a repository's files, for every build.
