@@ -136,7 +136,8 @@ impl Walk {
                 if self.entered_reaches.insert((family, prefix.clone(), Some(suffix.clone()))) =>
             {
                 for (index, (file, member)) in map.nodes.members.iter().enumerate() {
-                    if member.name.starts_with(prefix.as_str())
+                    if !self.accessed_members[index]
+                        && member.name.starts_with(prefix.as_str())
                         && member.name.ends_with(suffix.as_str())
                         && map.projects.file(*file).family() == family
                     {
