@@ -61,10 +61,12 @@ fn faults(rounds: usize, inputs: &[Input], mut check: impl FnMut(&str, &[u8])) -
         let (name, mut bytes) = random.choice(inputs).unwrap().clone();
         (0..1 << random.u8(..4)).for_each(|_| damage(&mut bytes, inputs, &mut random));
         let start = Instant::now();
-        let kind = fault(&name, &bytes).or((time.is_some() && start.elapsed() > SLOW).then(|| "slow".to_owned()));
-        if let Some(kind) = kind {
+        let panic = fault(&name, &bytes);
+        let is_slow = time.is_some() && start.elapsed() > SLOW;
+        if let Some(kind) = panic.or(is_slow.then(|| "slow".to_owned())) {
             found.entry((kind.clone(), name.rsplit('.').next().map(str::to_owned))).or_insert_with(|| {
-                let small = shrunk(bytes, |own| fault(&name, own).as_ref() == Some(&kind));
+                // Shrinking tries hundreds of copies, each of which may be as slow.
+                let small = if is_slow { bytes } else { shrunk(bytes, |own| fault(&name, own).as_ref() == Some(&kind)) };
                 format!("{kind}, in {name}: {}", small.escape_ascii())
             });
         }
