@@ -193,13 +193,7 @@ impl<'t> Lowerer<'_, '_, 't> {
     fn declarator(&mut self, node: Node<'t>) {
         if let Some(&import) = self.aliased.get(&node.range().start) {
             self.builder.load(self.context.owner, import);
-            let types = node
-                .descendants()
-                .filter(|part| matches!(part.kind(), Kind::TypeAnnotation | Kind::TypeArguments | Kind::Cast));
-            for part in types {
-                part.children().skip(usize::from(part.kind() == Kind::Cast)).for_each(|inner| self.walk(inner));
-            }
-            return;
+            return self.walk_around_required(node);
         }
         for part in node.children() {
             match part.role() {

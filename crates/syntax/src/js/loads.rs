@@ -129,6 +129,17 @@ impl<'t> Lowerer<'_, '_, 't> {
         ))
     }
 
+    /// Walks what [`Lowerer::required`] passes over: types, and the options of `import()`.
+    pub fn walk_around_required(&mut self, node: Node<'t>) {
+        for part in std::iter::once(node).chain(node.descendants()) {
+            match part.kind() {
+                Kind::TypeAnnotation | Kind::TypeArguments => self.walk_children(part),
+                Kind::Cast | Kind::Arguments => part.children().skip(1).for_each(|inner| self.walk(inner)),
+                _ => {}
+            }
+        }
+    }
+
     /// Binds the names of `const … = require(…)` to the module, if they are all fixed.
     pub fn alias_declarator(&mut self, declarator: Node<'t>, keyword: Kind) -> bool {
         let (Some(pattern), Some(value)) = (declarator.field(Field::Name), declarator.field(Field::Value)) else {
@@ -161,6 +172,7 @@ impl<'t> Lowerer<'_, '_, 't> {
     fn then(&mut self, call: Node<'t>, callee: Node<'t>, promise: Node<'t>) {
         let caught = callee.member().is_some_and(|(_, name)| name == "catch");
         let imports = self.load_argument(promise, caught || call.arguments().nth(1).is_some());
+        call.find(Kind::TypeArguments).into_iter().for_each(|types| self.walk(types));
         let callback = call.arguments().next().filter(|callback| callback.is_function() && !caught);
         match (callback, imports.as_slice()) {
             (Some(callback), &[import]) => {

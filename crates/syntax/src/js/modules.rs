@@ -105,6 +105,7 @@ impl<'t> Lowerer<'_, '_, 't> {
         }
         if let Some((import, path)) = self.required(value) {
             self.builder.load(None, import);
+            self.walk_around_required(value);
             return vec![Target { base: Base::Import(import), path: path.into_iter().map(Into::into).collect() }];
         }
         // A function or class that is the whole export is known by its own name.

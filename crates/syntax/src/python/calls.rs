@@ -9,7 +9,7 @@ use compact_str::format_compact;
 use rustc_hash::FxHashSet;
 
 use super::evaluate::{affixes, push};
-use super::grammar::{Field, Kind, Node, argument, innermost, literal, positional, split_attribute};
+use super::grammar::{Field, Kind, Node, argument, arguments, innermost, literal, positional, split_attribute};
 use super::names::path_of;
 use super::{Context, Level, Lowerer};
 
@@ -47,12 +47,9 @@ impl<'t> Lowerer<'_, '_, 't> {
         self.pending.called.extend(called);
         // Builtins such as `isinstance` call nothing on a class.
         if callee.kind() != Kind::Identifier || self.globals.contains_key(callee.text()) {
-            for argument in call.find(Kind::Arguments).into_iter().flat_map(Node::children) {
-                self.hand_over(if argument.kind() == Kind::Keyword {
-                    argument.field(Field::Value)
-                } else {
-                    Some(argument)
-                });
+            for argument in arguments(call) {
+                let is_keyword = argument.kind() == Kind::Keyword;
+                self.hand_over(if is_keyword { argument.field(Field::Value) } else { Some(argument) });
             }
         }
         if !self.special_call(call, callee) {
@@ -145,6 +142,7 @@ impl<'t> Lowerer<'_, '_, 't> {
             // A logger's name looks like a module's, and loads nothing.
             "getLogger" | "get_logger" if first().is_some_and(|name| literal(name).is_some()) => {
                 self.visit(callee);
+                arguments(call).skip(1).for_each(|argument| self.visit(argument));
                 return true;
             }
             "getattr" | "hasattr" if is(self, &["getattr", "hasattr"]) => return self.attribute_call(call, true),
@@ -248,10 +246,13 @@ impl<'t> Lowerer<'_, '_, 't> {
         }
         self.look_up("getattr", Some(subject), Some(key), call);
         call.children().take(1).for_each(|callee| self.visit(callee));
-        // A module that is asked for known names is not used as a whole.
-        let skipped = usize::from(self.is_own_module(subject) || self.dotted(subject).is_some());
-        let arguments = call.find(Kind::Arguments).into_iter().flat_map(Node::children);
-        arguments.skip(skipped).for_each(|argument| self.visit(argument));
+        // A module that is asked for a name is not used as a whole, and so the subject is only said to be asked.
+        let (is_own, is_name) = (self.is_own_module(subject), self.dotted(subject).is_some());
+        if is_name && (is_own || !named) {
+            let path = path_of(subject).into_iter().chain(["__getattribute__".into()]).collect();
+            self.refer(innermost(subject).text(), path);
+        }
+        arguments(call).skip(usize::from(is_own || is_name)).for_each(|argument| self.visit(argument));
         true
     }
 

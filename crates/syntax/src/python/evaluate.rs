@@ -63,8 +63,10 @@ impl<'t> Lowerer<'_, '_, 't> {
                 Some((template, "format")) => {
                     self.fill(template, ('{', &['}']), positional(node).collect(), pieces, steps);
                 }
-                Some((text, "lower" | "replace" | "strip")) if text.kind() != Kind::Identifier => {
-                    self.evaluate(text, pieces, steps);
+                Some((text, method @ ("lower" | "replace" | "strip"))) if text.kind() != Kind::Identifier => {
+                    let (mut own, given) = (Vec::new(), positional(node).map(literal).collect::<Vec<_>>());
+                    self.evaluate(text, &mut own, steps);
+                    own.into_iter().for_each(|piece| push(pieces, changed(piece, method, &given)));
                 }
                 Some((glue, "join")) if let Some(list) = positional(node).find(|x| x.kind() == Kind::Sequence) => {
                     for (index, part) in list.children().enumerate() {
@@ -112,8 +114,12 @@ impl<'t> Lowerer<'_, '_, 't> {
         let (mut parts, mut values) = (text.split(start), values.into_iter());
         push(pieces, Piece::Text(parts.next().unwrap_or("").into()));
         for part in parts {
-            let (key, rest) = part.split_once(ends).unwrap_or((part, ""));
-            match values.next().filter(|_| key.is_empty()) {
+            // The name in `%(name)s` may hold a letter that ends a hole.
+            let name_end = part.strip_prefix('(').and_then(|name| name.find(')')).map_or(0, |close| close + 2);
+            let (key, rest) = part[name_end..].split_once(ends).unwrap_or((part, ""));
+            // `{name}` and `{0}` leave the next value to a later hole.
+            let takes_next = name_end == 0 && (start == '%' || key.is_empty() || key.starts_with([':', '!']));
+            match takes_next.then(|| values.next()).flatten().filter(|_| key.is_empty()) {
                 Some(value) => self.evaluate(value, pieces, steps),
                 None => push(pieces, Piece::Unknown),
             }
@@ -161,6 +167,16 @@ impl<'t> Lowerer<'_, '_, 't> {
 
     fn joined(&self, parts: impl Iterator<Item = Node<'t>>, steps: &mut u32) -> Option<String> {
         Some(parts.map(|part| self.locate(part, steps)).collect::<Option<Vec<_>>>()?.join("/"))
+    }
+}
+
+/// A part of a string after a method of that string was called. `given` holds the arguments that are literals.
+fn changed(piece: Piece, method: &str, given: &[Option<&str>]) -> Piece {
+    match (piece, method, given) {
+        (Piece::Text(text), "lower", []) => Piece::Text(text.to_lowercase()),
+        (Piece::Text(text), "replace", [Some(old), Some(new)]) => Piece::Text(text.replace(old, new).into()),
+        (piece, _, [] | [Some(_), Some(_)]) => piece,
+        _ => Piece::Unknown,
     }
 }
 

@@ -105,18 +105,19 @@ pub(super) fn literal(node: Node<'_>) -> Option<&str> {
     plain.then(|| node.find(Kind::StringContent).map_or("", Node::text))
 }
 
+pub(super) fn arguments(call: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    call.find(Kind::Arguments).into_iter().flat_map(Node::children)
+}
+
 /// The arguments of a call that have no keyword.
 pub(super) fn positional(call: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let arguments = call.find(Kind::Arguments).into_iter().flat_map(Node::children);
-    arguments.filter(|argument| argument.kind() != Kind::Keyword)
+    arguments(call).filter(|argument| argument.kind() != Kind::Keyword)
 }
 
 /// The argument of a call at a position or under a keyword.
 pub(super) fn argument<'t>(call: Node<'t>, position: usize, keyword: &str) -> Option<Node<'t>> {
-    positional(call).nth(position).or_else(|| {
-        let mut arguments = call.find(Kind::Arguments)?.children();
-        arguments.find(|named| named.field(Field::Name).is_some_and(|name| name.text() == keyword))?.field(Field::Value)
-    })
+    let is_named = |argument: &Node<'t>| argument.field(Field::Name).is_some_and(|name| name.text() == keyword);
+    positional(call).nth(position).or_else(|| arguments(call).find(is_named)?.field(Field::Value))
 }
 
 /// The `a` and the `b` of `a.b`.

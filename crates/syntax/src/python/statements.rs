@@ -67,6 +67,7 @@ impl<'t> Lowerer<'_, '_, 't> {
         let name = if left.kind() == Kind::Identifier { left.text() } else { "" };
         if let (Level::Module, Some(right)) = (self.context.level, right) {
             if name == "__all__" {
+                self.visit_in(Context { kind: ReferenceKind::Type, ..self.context }, assignment.field(Field::Type));
                 return self.list_in_all(right);
             }
             self.interface.adds_submodules |= name == "__path__";

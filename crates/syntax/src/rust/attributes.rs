@@ -141,8 +141,15 @@ impl<'s> Attributes<'s> {
                     found.paths.push((derive, Namespace::Macro));
                 }
             }
-            name if LINKED.contains(&name) => self.keep = Keep::Always,
-            name if INERT.contains(&name) => {}
+            name if LINKED.contains(&name) || INERT.contains(&name) => {
+                if LINKED.contains(&name) {
+                    self.keep = Keep::Always;
+                }
+                // A macro may make the value, as in `#[link_name = prefixed!(open)]`.
+                if tokens[arguments.clone()].iter().any(|token| token.code() == "!") {
+                    found.scan(tokens, arguments, Dialect::Opaque);
+                }
+            }
             name if ["rustfmt::", "clippy::", "diagnostic::", "rustc_"].iter().any(|tool| name.starts_with(tool)) => {}
             name => {
                 if name == "folder" {

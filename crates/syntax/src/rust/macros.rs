@@ -32,7 +32,7 @@ impl<'s> Lowering<'_, 's> {
     /// A macro call where an item can stand.
     pub(super) fn item_macro(&mut self, node: Node<'_>, attributes: Attributes<'s>, holder: Option<&Holder<'s>>) {
         let Some((path, tokens, open)) = self.call_tokens(node) else { return };
-        if last_segment(&path) == "include" || tokens::takes_no_names(last_segment(&path)) {
+        if last_segment(&path) == "include" || tokens::makes_no_items(last_segment(&path)) {
             self.arguments(&path, &tokens, open);
             return;
         }
@@ -163,9 +163,10 @@ impl<'s> Lowering<'_, 's> {
         let (name, mut found) = (last_segment(path), Found::default());
         if tokens::reads_file(name) {
             self.include(tokens, open - 2, false);
+            found.scan(tokens, open + 1..tokens[open].close, Dialect::Plain);
         } else if name == "concat_idents" {
             found.scan(tokens, open - 2..tokens.len(), Dialect::Opaque);
-        } else if !tokens::takes_no_names(name) {
+        } else if name != "cfg" {
             found.scan(tokens, open + 1..tokens[open].close, tokens::dialect_of(path));
             for string in tokens.iter().filter(|token| token.kind == TokenKind::Text) {
                 self.string(string.start..string.end());

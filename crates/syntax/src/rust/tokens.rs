@@ -16,11 +16,8 @@ const PLAIN_MACROS: &[&str] = &[
     "unreachable", "vec", "write", "writeln",
 ];
 
-/// Macros and attributes whose arguments name no item.
-#[rustfmt::skip]
-const WITHOUT_NAMES: &[&str] = &[
-    "allow", "cfg", "compile_error", "deny", "deprecated", "env", "expect", "forbid", "option_env", "repr", "warn",
-];
+/// Attributes whose arguments name no item. Macros of these names, such as a logger's `warn!`, take code.
+const ATTRIBUTES_WITHOUT_NAMES: &[&str] = &["allow", "cfg", "deny", "deprecated", "expect", "forbid", "repr", "warn"];
 
 /// Keys of attributes whose value is shown to people or written to data.
 #[rustfmt::skip]
@@ -78,8 +75,9 @@ pub(super) fn dialect_of(macro_path: &str) -> Dialect {
     if PLAIN_MACROS.contains(&name) { Dialect::Plain } else { Dialect::Opaque }
 }
 
-pub(super) fn takes_no_names(name: &str) -> bool {
-    WITHOUT_NAMES.contains(&name)
+/// Whether a macro of the standard library adds nothing where an item can stand.
+pub(super) fn makes_no_items(name: &str) -> bool {
+    matches!(name, "cfg" | "compile_error" | "env" | "option_env")
 }
 
 pub(super) fn reads_file(name: &str) -> bool {
@@ -169,7 +167,7 @@ impl<'a, 's> Scanner<'a, 's> {
             self.found.accesses.push((if opaque { Access::Any } else { plain }, word));
             return index + 1;
         }
-        let is_label = (previous == "[" && takes_no_names(word)) || (word == "rename" && self.attribute == "serde");
+        let is_label = (previous == "[" && ATTRIBUTES_WITHOUT_NAMES.contains(&word)) || (word == "rename" && self.attribute == "serde");
         if in_attribute && next == "(" && is_label {
             return self.tokens[index + 1].close + 1;
         }
@@ -225,7 +223,7 @@ impl<'a, 's> Scanner<'a, 's> {
                 let close = self.tokens[end + 1].close;
                 if reads_file(last) {
                     self.found.includes.push(end - 1);
-                } else if takes_no_names(last) {
+                } else if last == "cfg" {
                     return close + 1;
                 } else if last == "concat_idents" {
                     self.paste_parts(end - 1, end + 2..close, "");

@@ -12,7 +12,7 @@ use crate::rust::grammar::{Field, Node};
 use crate::rust::lexer::{self, Token, TokenKind};
 use crate::rust::macros::{last_segment, passes_items};
 use crate::rust::paths::{head, identifier};
-use crate::rust::tokens::takes_no_names;
+use crate::rust::tokens::makes_no_items;
 
 impl Walk<'_, '_> {
     pub(super) fn macro_definition(&mut self, at: Context<'_>, node: Node<'_>, marks: &Marks) {
@@ -47,7 +47,7 @@ impl Walk<'_, '_> {
         let Some(open) = tokens.iter().position(|token| token.kind == TokenKind::Open).filter(|&open| open >= 2) else {
             return;
         };
-        if takes_no_names(last_segment(&path)) {
+        if makes_no_items(last_segment(&path)) {
             return;
         }
         let mut item = expansion(last_segment(&path), &tokens[open..]);
