@@ -79,6 +79,10 @@ impl<'s> Builder<'s> {
         })
     }
 
+    pub fn specifier(&self, id: ImportId) -> &str {
+        &self.facts.imports[id.0 as usize].specifier
+    }
+
     /// Records that the code of `from` carries out an import.
     pub fn load(&mut self, from: Owner, import: ImportId) {
         self.refer(from, Base::Import(import), Vec::new(), ReferenceKind::Load);
@@ -172,6 +176,12 @@ impl<'s> Builder<'s> {
         let before = &self.text.as_bytes()[..offset.min(self.text.len())];
         self.facts.spans.unparsed = Some(Span::of_line(memchr::memchr_iter(b'\n', before).count() as u32 + 1));
     }
+}
+
+/// Sorts a list and drops its repeats, so that moving or repeating code changes no fact.
+pub(crate) fn make_set<T: Ord>(list: &mut Vec<T>) {
+    list.sort_unstable();
+    list.dedup();
 }
 
 /// The sites that a comment on or before each line would annotate.

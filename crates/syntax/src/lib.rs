@@ -101,10 +101,10 @@ pub fn outline(path: &str, language: Language, bytes: &[u8]) -> Outline {
 pub fn bodies(path: &str, language: Language, bytes: &[u8]) -> Bodies {
     let text = decode(Some(language), bytes);
     let lowered = admit(&text).and_then(|()| match language.family() {
-        Family::Js => js::code::lower(path, language, &text),
-        Family::Python => python::code::lower(path, language, &text),
+        Family::Js => js::code::lower(language, &text),
+        Family::Python => python::code::lower(language, &text),
         Family::Rust => rust::code::lower(path, language, &text),
-        Family::Go => go::code::lower(path, language, &text),
+        Family::Go => go::code::lower(&text),
     });
     lowered.unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! Byte offsets as lines and columns.
+//! Byte offsets as lines and columns, and the indentation of lines.
 
 use std::ops::Range;
 
@@ -77,4 +77,27 @@ impl<'s> Lines<'s> {
         };
         (last + 1..=self.starts.len() as u32).find(is_code).unwrap_or(last)
     }
+}
+
+/// Whether only spaces and tabs stand before an offset on its line.
+pub(crate) fn starts_line(text: &str, offset: usize) -> bool {
+    text[..offset].trim_end_matches([' ', '\t']).bytes().last().is_none_or(|last| last == b'\n')
+}
+
+/// How many spaces and tabs a line starts with.
+pub(crate) fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+/// The indentation that the lines which are not blank share.
+pub(crate) fn margin<'a>(lines: impl Iterator<Item = &'a str>) -> usize {
+    lines.filter(|line| !line.trim().is_empty()).map(indentation).min().unwrap_or(0)
+}
+
+/// Docs without their margin. The first line follows an opening mark, and has a margin of its own.
+pub(crate) fn dedent(docs: &str) -> String {
+    let (first, rest) = docs.split_once('\n').unwrap_or((docs, ""));
+    let margin = margin(rest.lines());
+    let rest = rest.lines().map(|line| &line[margin.min(indentation(line))..]);
+    std::iter::once(first.trim_start()).chain(rest).collect::<Vec<_>>().join("\n")
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use codeatlas_model::Family;
+use codeatlas_model::contract::Type;
 
 use crate::tree::{Syntax, Tree};
 
@@ -13,15 +14,50 @@ const JOINED: [&str; 16] =
 impl<K: Syntax> Tree<'_, K> {
     /// The canonical spelling of a range of the file.
     pub fn spell(&self, range: Range<usize>, family: Family) -> String {
+        let mut code = String::new();
+        self.push_code(range, &mut code);
+        spell(&code, family)
+    }
+
+    /// Appends a range of the file, with a space for each comment.
+    pub fn push_code(&self, range: Range<usize>, code: &mut String) {
         let comments = &self.comments[self.comments.partition_point(|comment| comment.start < range.start)..];
-        let (mut code, mut from) = (String::new(), range.start);
+        let mut from = range.start;
         for comment in comments.iter().take_while(|comment| comment.end <= range.end) {
             code.extend([self.text().get(from..comment.start).unwrap_or(""), " "]);
             from = comment.end;
         }
         code.push_str(self.text().get(from..range.end).unwrap_or(""));
-        spell(&code, family)
     }
+}
+
+/// The operator in the text between two operands, where comments of C's two kinds may stand too.
+pub(crate) fn operator(between: &str) -> &str {
+    let mut rest = between.trim_start();
+    while let Some(start @ ("//" | "/*")) = rest.get(..2) {
+        let end = if start == "//" { "\n" } else { "*/" };
+        rest = rest[2..].split_once(end).map_or("", |(_, after)| after.trim_start());
+    }
+    let word = rest.split(char::is_whitespace).next().unwrap_or("");
+    let comment = word.as_bytes().windows(2).position(|pair| matches!(pair, b"//" | b"/*"));
+    &word[..comment.unwrap_or(word.len())]
+}
+
+/// The parts of spelled code between the marks that no bracket or string encloses.
+pub(crate) fn split_outside_brackets(text: &str, mark: char) -> Vec<&str> {
+    let (mut depth, mut in_string) = (0, false);
+    let splits = |c: char| {
+        in_string ^= c == '"';
+        if !in_string {
+            depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        }
+        c == mark && depth == 0 && !in_string
+    };
+    text.split(splits).map(str::trim).collect()
+}
+
+pub(crate) fn joined(types: &[Type], separator: &str) -> String {
+    types.iter().map(|own| own.text.as_str()).collect::<Vec<_>>().join(separator)
 }
 
 /// The canonical spelling of code that holds no comments.
@@ -150,6 +186,14 @@ fn push_token(spelled: &mut String, token: &str, family: Family) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn comments_are_no_part_of_an_operator() {
+        for between in [" + ", "+", " /* é */ + // b\n", " // a\r\n  +/* b */", "/*/ */+"] {
+            assert_eq!(operator(between), "+", "{between}");
+        }
+        assert_eq!([operator(" / /* a */ "), operator(" /* é")], ["/", ""]);
+    }
 
     #[test]
     fn layout_quotes_and_trailing_commas_do_not_count() {

@@ -66,7 +66,8 @@ fn faults(rounds: usize, inputs: &[Input], mut check: impl FnMut(&str, &[u8])) -
         if let Some(kind) = panic.or(is_slow.then(|| "slow".to_owned())) {
             found.entry((kind.clone(), name.rsplit('.').next().map(str::to_owned))).or_insert_with(|| {
                 // Shrinking tries hundreds of copies, each of which may be as slow.
-                let small = if is_slow { bytes } else { shrunk(bytes, |own| fault(&name, own).as_ref() == Some(&kind)) };
+                let small =
+                    if is_slow { bytes } else { shrunk(bytes, |own| fault(&name, own).as_ref() == Some(&kind)) };
                 format!("{kind}, in {name}: {}", small.escape_ascii())
             });
         }

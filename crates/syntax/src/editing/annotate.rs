@@ -6,6 +6,7 @@ use codeatlas_model::{Language, purpose};
 
 use super::encode_like;
 use super::pieces::Document;
+use crate::lines::indentation;
 
 /// Comments with one of these speak for the whole file, and some count only at its very top.
 #[rustfmt::skip]
@@ -38,7 +39,7 @@ pub fn annotate(language: Language, bytes: &[u8], insertions: &[Insertion]) -> R
     for Insertion { line, entries } in insertions {
         let start = line.map_or(Some(top), |line| starts.get(line as usize - 1).copied()).ok_or("has changed")?;
         let rest = &text[start..];
-        let indent = if line.is_some() { &rest[..rest.len() - rest.trim_start_matches([' ', '\t']).len()] } else { "" };
+        let indent = if line.is_some() { &rest[..indentation(rest)] } else { "" };
         if line.is_some() && !document.is_code(start) {
             continue;
         }

@@ -4,7 +4,7 @@ use codeatlas_model::facts::go::{Key, is_exported, template_members};
 use codeatlas_model::facts::{Dynamic, ReferenceKind};
 use codeatlas_model::{BoundaryKind, Name};
 
-use super::grammar::{Field, Kind, Node};
+use super::grammar::{Field, Kind, Node, names};
 use super::{Local, Lowering};
 
 impl<'t> Lowering<'_, '_, 't> {
@@ -51,7 +51,7 @@ impl<'t> Lowering<'_, '_, 't> {
             Kind::FunctionLiteral => self.callable(node),
             Kind::Parameter | Kind::VariadicParameter => self.walk_field(node, Field::Type),
             Kind::FieldDeclaration => {
-                let mut names = node.children().filter(|part| part.role() == Field::Name).peekable();
+                let mut names = names(node).peekable();
                 let private = names.peek().is_some() && !names.any(|name| is_exported(name.text()));
                 let outer = std::mem::replace(&mut self.kind, ReferenceKind::Type);
                 self.kind = if private { self.kind } else { outer };
@@ -191,9 +191,7 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn bind_names(&mut self, node: Node<'t>) {
-        for name in node.children().filter(|part| part.role() == Field::Name) {
-            self.scopes.bind(name.text(), Local::Other);
-        }
+        names(node).for_each(|name| self.scopes.bind(name.text(), Local::Other));
     }
 
     fn bind_list(&mut self, list: Option<Node<'t>>) {

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use codeatlas_model::facts::go::{Build, Main, is_exported};
-use codeatlas_model::facts::{Base, Decl, DeclId, DeclKind, Import, ImportKind, ReferenceKind, Visibility};
-use codeatlas_model::{Name, path};
+use codeatlas_model::Name;
+use codeatlas_model::facts::go::{Build, Main, likely_name};
+use codeatlas_model::facts::{Base, Decl, DeclId, DeclKind, Import, ImportKind, ReferenceKind};
 
-use super::grammar::{Field, Kind, Node, specifications};
-use super::{Extent, Local, Lowering, comments};
+use super::grammar::{Field, Kind, Node, imports, names, receiver_type, specifications};
+use super::{Extent, Local, Lowering, comments, visibility};
 
 /// Functions that only compute a value, by import path. An empty list stands for all of a package's functions.
 const PURE_FUNCTIONS: &[(&str, &[&str])] = &[
@@ -40,9 +40,7 @@ impl<'t> Lowering<'_, '_, 't> {
             match node.kind() {
                 Kind::PackageClause => self.package_clause(node, comments),
                 Kind::ImportDeclaration => {
-                    node.descendants()
-                        .filter(|spec| spec.kind() == Kind::ImportSpec)
-                        .for_each(|spec| self.import(spec));
+                    imports(node).for_each(|(spec, literal, path)| self.import(spec, literal, path));
                 }
                 Kind::Function | Kind::Method => self.function(node),
                 Kind::Declaration => self.group(node),
@@ -63,26 +61,23 @@ impl<'t> Lowering<'_, '_, 't> {
         self.builder.load(None, import);
     }
 
-    fn import(&mut self, spec: Node<'t>) {
-        let Some(literal) = spec.field(Field::Path) else { return };
-        let specifier = literal.text().trim_matches(['"', '`']);
+    fn import(&mut self, spec: Node<'t>, literal: Node<'t>, specifier: &'t str) {
         let alias = spec.field(Field::Name).map(Node::text);
         let optional = self.interface.build == Build::Ignored;
         let import = Import { specifier: specifier.into(), kind: ImportKind::Eager, optional };
         let import = self.builder.import(import, literal.range(), spec.range());
         self.builder.load(None, import);
         self.interface.packages.push((alias.unwrap_or("").into(), import));
-        self.imported.push((alias.unwrap_or(path::file_name(specifier)), specifier));
+        self.imported.push((alias.unwrap_or(likely_name(specifier)), specifier));
     }
 
     fn function(&mut self, function: Node<'t>) {
         let Some(name) = function.field(Field::Name) else { return };
-        let receiver = function.field(Field::Receiver).and_then(|list| list.children().next()?.field(Field::Type));
         let kind = if function.kind() == Kind::Method { DeclKind::Method } else { DeclKind::Function };
         let id = self.declare(name, kind, function, function);
         let body = function.field(Field::Body);
         let mark = self.scopes.enter();
-        if let Some(receiver) = receiver {
+        if let Some(receiver) = receiver_type(function) {
             // `*Stack[T]` names the type, and then declares its parameters.
             let mut names = names_in(receiver);
             self.builder.decl(id).qualifier = names.next().unwrap_or("").into();
@@ -147,7 +142,7 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn value_spec(&mut self, spec: Node<'t>, kind: DeclKind, whole: Node<'t>, group: Node<'t>) {
-        let names: Vec<Node<'t>> = spec.children().filter(|part| part.role() == Field::Name).collect();
+        let names: Vec<Node<'t>> = names(spec).collect();
         let values: Vec<Node<'t>> = spec.field(Field::Value).into_iter().flat_map(Node::children).collect();
         let declared = spec.field(Field::Type);
         let first = self.extents.len();
@@ -204,13 +199,9 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn declare(&mut self, name: Node<'t>, kind: DeclKind, whole: Node<'t>, group: Node<'t>) -> DeclId {
-        let visibility = if is_exported(name.text()) { Visibility::Public } else { Visibility::Private };
         let hidden = name.text() == "_";
-        let decl = self.builder.declare(
-            Decl { hidden, ..Decl::new(name.text(), kind, visibility) },
-            name.range(),
-            whole.range(),
-        );
+        let decl = Decl { hidden, ..Decl::new(name.text(), kind, visibility(name.text())) };
+        let decl = self.builder.declare(decl, name.range(), whole.range());
         self.extents.push(Extent { decl, own: whole.range(), group: group.range() });
         // A blank declaration is there to be checked by the compiler, unless it only skips a number of a group.
         if hidden && kind != DeclKind::Variable && (kind != DeclKind::Constant || !group.text().contains("iota")) {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use crate::spelling;
 use crate::tree::{self, Grammar, Refusal, Tree, syntax};
 
 pub(super) type Node<'t> = tree::Node<'t, Kind>;
@@ -143,17 +144,25 @@ pub(crate) fn parse(text: &str) -> Result<(Tree<'_, Kind>, Vec<Range<usize>>), R
 pub(super) fn operator<'t>(node: Node<'t>) -> &'t str {
     let after = node.field(Field::Left).map_or(0, |left| left.range().end - node.range().start);
     let before = node.field(Field::Right).map_or(after, |right| right.range().start - node.range().start);
-    let mut between = node.text().get(after..before).unwrap_or("").trim_start();
-    while let Some(comment) = between.strip_prefix("/*") {
-        between = comment.split_once("*/").map_or("", |(_, rest)| rest.trim_start());
-    }
-    let end = [between.find(char::is_whitespace), between.find("//"), between.find("/*")].into_iter().flatten().min();
-    &between[..end.unwrap_or(between.len())]
+    spelling::operator(node.text().get(after..before).unwrap_or(""))
 }
 
 /// The names that a declaration, a field or a parameter introduces.
 pub(super) fn names(node: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     node.children().filter(|part| part.role() == Field::Name)
+}
+
+/// The type that a method belongs to, as written.
+pub(super) fn receiver_type(function: Node<'_>) -> Option<Node<'_>> {
+    function.field(Field::Receiver)?.children().next()?.field(Field::Type)
+}
+
+/// The entries of an `import` declaration, each with the literal of its path and the path itself.
+pub(super) fn imports(declaration: Node<'_>) -> impl Iterator<Item = (Node<'_>, Node<'_>, &str)> {
+    declaration.descendants().filter(|spec| spec.kind() == Kind::ImportSpec).filter_map(|spec| {
+        let literal = spec.field(Field::Path)?;
+        Some((spec, literal, literal.text().trim_matches(['"', '`'])))
+    })
 }
 
 /// The specifications of a `const`, `var` or `type` declaration.

@@ -11,8 +11,8 @@ pub(crate) mod outline;
 
 use std::ops::Range;
 
-use codeatlas_model::facts::go::{Interface, Key, Uses};
-use codeatlas_model::facts::{Base, DeclId, InterfaceDetails, Owner, ReferenceKind, UsesDetails};
+use codeatlas_model::facts::go::{Interface, Key, Uses, is_exported};
+use codeatlas_model::facts::{Base, DeclId, InterfaceDetails, Owner, ReferenceKind, UsesDetails, Visibility};
 use codeatlas_model::{Name, path};
 use rustc_hash::FxHashSet;
 
@@ -44,6 +44,10 @@ pub(crate) fn lower(builder: &mut Builder<'_>) -> Result<(), Refusal> {
     uses.keys.sort_unstable();
     builder.set_details(InterfaceDetails::Go(interface), UsesDetails::Go(uses));
     Ok(())
+}
+
+fn visibility(name: &str) -> Visibility {
+    if is_exported(name) { Visibility::Public } else { Visibility::Private }
 }
 
 struct Lowering<'b, 's, 't> {

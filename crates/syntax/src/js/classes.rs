@@ -5,6 +5,7 @@ use codeatlas_model::facts::{Decl, DeclId, DeclKind, Owner, ReferenceKind, Visib
 
 use super::grammar::{Field, Kind, Node};
 use super::lowerer::{Binding, Context, Lowerer, Meaning};
+use super::parts::{decorators, member_name};
 
 /// Their class decorators only attach metadata: a class that nothing names is never created.
 const INERT_DECORATORS: &[&str] = &["@angular/core", "@nestjs/common"];
@@ -12,8 +13,8 @@ const INERT_DECORATORS: &[&str] = &["@angular/core", "@nestjs/common"];
 impl<'t> Lowerer<'_, '_, 't> {
     /// `statement` holds the decorators that stand before `export`.
     pub fn declared_class(&mut self, node: Node<'t>, statement: Node<'t>, id: DeclId) {
-        let outer = statement.children().filter(|_| statement.kind() == Kind::Export);
-        for decorator in outer.clone().chain(node.children()).filter(|part| part.kind() == Kind::Decorator) {
+        let outer = decorators(statement).filter(|_| statement.kind() == Kind::Export);
+        for decorator in outer.clone().chain(decorators(node)) {
             let name = decorator.children().next().map(|inner| inner.callee().unwrap_or(inner));
             if !name.and_then(|name| self.origin(name)).is_some_and(|(package, _)| INERT_DECORATORS.contains(&package))
             {
@@ -23,7 +24,7 @@ impl<'t> Lowerer<'_, '_, 't> {
         }
         self.inherit(id, node);
         self.owned_by(Some(id), |this| {
-            outer.filter(|part| part.kind() == Kind::Decorator).for_each(|decorator| this.walk(decorator));
+            outer.for_each(|decorator| this.walk(decorator));
             this.class(node, Some(id));
         });
     }
@@ -132,10 +133,6 @@ impl<'t> Lowerer<'_, '_, 't> {
         }
         Some(id)
     }
-}
-
-fn member_name(member: Node<'_>) -> Option<Node<'_>> {
-    member.parts().find(|part| matches!(part.role(), Field::Name | Field::Property))
 }
 
 fn visibility(member: Node<'_>) -> Visibility {

@@ -8,6 +8,7 @@ use codeatlas_model::facts::{Base, ReferenceKind};
 
 use super::grammar::{Field, Kind, Node};
 use super::lowerer::{Lowerer, Tail, names};
+use super::parts::entry_parts;
 
 impl<'t> Lowerer<'_, '_, 't> {
     /// Lowers a statement if it is an export.
@@ -73,31 +74,27 @@ impl<'t> Lowerer<'_, '_, 't> {
 
     fn export_properties(&mut self, object: Node<'t>) {
         for entry in object.children() {
-            let (key, value) = match entry.kind() {
-                Kind::Identifier => (Some(entry), Some(entry)),
-                Kind::Pair => (entry.field(Field::Key), entry.field(Field::Value)),
-                Kind::Method => (entry.field(Field::Name), Some(entry)),
-                _ => (None, entry.children().next()),
-            };
-            match (key.and_then(|key| Some((key, key.key()?))), value) {
-                (Some((key, name)), Some(value)) => self.export_named(name, key, value, entry),
-                (None, Some(value)) if entry.kind() == Kind::Spread => {
-                    let module = self.required(value).filter(|(_, path)| path.is_empty()).map(|(import, _)| import);
-                    let aliased = || match self.target(value).filter(|target| target.path.is_empty())?.base {
-                        Base::Import(import) => Some(import),
-                        _ => None,
-                    };
-                    match module.or_else(aliased) {
-                        Some(import) => {
-                            self.builder.load(None, import);
-                            self.interface.stars.push(import);
-                        }
-                        None => self.walk(value),
-                    }
+            match entry_parts(entry).and_then(|(key, value)| Some((key.key()?, key, value))) {
+                Some((name, key, value)) => self.export_named(name, key, value, entry),
+                None if entry.kind() == Kind::Spread => {
+                    entry.children().take(1).for_each(|all| self.export_spread(all))
                 }
-                _ => self.walk(entry),
+                None => self.walk(entry),
             }
         }
+    }
+
+    /// Spreading a module into the exports passes on all of its own.
+    fn export_spread(&mut self, value: Node<'t>) {
+        let module = self.required(value).filter(|(_, path)| path.is_empty()).map(|(import, _)| import);
+        let aliased = || match self.target(value).filter(|target| target.path.is_empty())?.base {
+            Base::Import(import) => Some(import),
+            _ => None,
+        };
+        let Some(import) = module.or_else(aliased) else { return self.walk(value) };
+        self.builder.load(None, import);
+        self.walk_around_required(value);
+        self.interface.stars.push(import);
     }
 
     fn export_named(&mut self, name: &'t str, key: Node<'t>, value: Node<'t>, whole: Node<'t>) {

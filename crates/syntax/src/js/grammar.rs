@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use codeatlas_model::Language;
 
 use super::mask;
+use crate::spelling;
 use crate::tree::{self, Grammar, Refusal, syntax};
 
 syntax! {
@@ -288,7 +289,7 @@ impl<'t> Node<'t> {
         let (left, right) = (self.field(Field::Left)?, self.field(Field::Right)?);
         let start = self.range().start;
         let between = self.text().get(left.range().end - start..right.range().start - start)?;
-        Some((left, between.split_whitespace().next()?, right))
+        Some((left, spelling::operator(between), right))
     }
 
     pub(super) fn is_function(self) -> bool {

@@ -7,6 +7,7 @@ use codeatlas_model::facts::{Decl, DeclId, DeclKind, Owner, Visibility};
 
 use super::grammar::{Field, Kind, Node};
 use super::lowerer::{Binding, Lowerer, Meaning, Symbol};
+use super::parts::is_constant;
 
 impl<'t> Lowerer<'_, '_, 't> {
     pub fn hoist_module(&mut self, root: Node<'t>) {
@@ -239,10 +240,6 @@ pub(super) fn loop_keyword(node: Node<'_>) -> Option<&str> {
     let left = (node.kind() == Kind::ForIn).then(|| node.field(Field::Left))??;
     let head = node.text().get(..left.range().start - node.range().start)?.trim_end();
     ["const", "let", "var", "using"].into_iter().find(|keyword| head.ends_with(keyword))
-}
-
-fn is_constant(declaration: Node<'_>) -> bool {
-    declaration.text().starts_with("const")
 }
 
 fn hint<'t>(declaration: Node<'t>, declarator: Node<'t>) -> Option<Node<'t>> {

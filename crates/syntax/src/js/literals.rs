@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
 use super::grammar::{self, Dialect, Field, Kind, Node};
+use super::parts::{entry_parts, unescape};
 
 /// Constants that repeat one another can describe a value of exponential size.
 const MAX_STEPS: usize = 100_000;
@@ -162,13 +163,8 @@ impl<'t> Reader<'t> {
     fn object(&mut self, node: Node<'t>, depth: usize) -> Map<String, Value> {
         let mut object = Map::new();
         for entry in node.children() {
-            let (key, value) = match entry.kind() {
-                Kind::Pair => (entry.field(Field::Key), entry.field(Field::Value).unwrap_or(entry)),
-                Kind::Method => (entry.field(Field::Name), entry),
-                Kind::Identifier => (Some(entry), entry),
-                _ => (None, entry),
-            };
-            match (key.and_then(Node::key), self.value(value, depth)) {
+            let (key, value) = entry_parts(entry).map_or((None, entry), |(key, value)| (key.key(), value));
+            match (key, self.value(value, depth)) {
                 (Some(key), value) => insert(&mut object, unescape(key), value),
                 (None, Value::Object(spread)) if entry.kind() == Kind::Spread && !is_marker(&spread) => {
                     spread.into_iter().for_each(|(key, value)| insert(&mut object, key, value));
@@ -221,12 +217,6 @@ fn either(first: Value, second: Value) -> Value {
 
 fn is_marker(object: &Map<String, Value>) -> bool {
     ["$call", "$regex", "$returns"].iter().any(|key| object.contains_key(*key))
-}
-
-/// Paths and patterns escape only punctuation.
-fn unescape(text: &str) -> String {
-    let mut characters = text.chars();
-    std::iter::from_fn(|| characters.next().and_then(|c| if c == '\\' { characters.next() } else { Some(c) })).collect()
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::documents::Source;
 use super::grammar::{Field, Kind, Node, Parsed, is_name_byte};
-use crate::builder::Builder;
+use crate::builder::{Builder, make_set};
 use crate::scopes::Scopes;
 
 /// Longer chains of members are cut, which can only keep more alive.
@@ -36,8 +36,6 @@ pub(super) struct Lowerer<'b, 's, 't> {
     pub uses: js::Uses,
     /// A `.d.ts` file.
     pub types_only: bool,
-    /// By [`ImportId`].
-    specifiers: Vec<Name>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -112,7 +110,6 @@ impl<'b, 's, 't> Lowerer<'b, 's, 't> {
             interface: js::Interface::default(),
             uses: js::Uses::default(),
             types_only,
-            specifiers: Vec::new(),
         }
     }
 
@@ -166,16 +163,12 @@ impl<'b, 's, 't> Lowerer<'b, 's, 't> {
         if self.builder.language == Language::Svelte {
             self.interface.system = ModuleSystem::Esm;
         }
-        fn tidy<T: Ord>(list: &mut Vec<T>) {
-            list.sort_unstable();
-            list.dedup();
-        }
-        tidy(&mut self.interface.exports);
-        tidy(&mut self.interface.heritage);
-        tidy(&mut self.uses.cautions);
-        tidy(&mut self.uses.forced_accesses);
-        tidy(&mut self.uses.jsx_owners);
-        tidy(&mut self.uses.requesters);
+        make_set(&mut self.interface.exports);
+        make_set(&mut self.interface.heritage);
+        make_set(&mut self.uses.cautions);
+        make_set(&mut self.uses.forced_accesses);
+        make_set(&mut self.uses.jsx_owners);
+        make_set(&mut self.uses.requesters);
         self.builder.set_details(InterfaceDetails::Js(self.interface), UsesDetails::Js(self.uses));
     }
 
@@ -312,7 +305,7 @@ impl<'b, 's, 't> Lowerer<'b, 's, 't> {
             None => Some(("", node.text())),
             Some(Binding::Alias(index)) => {
                 let alias = &self.aliases[*index];
-                let package = self.specifiers[alias.import.0 as usize].trim_start_matches("node:");
+                let package = self.builder.specifier(alias.import).trim_start_matches("node:");
                 Some((package, alias.path.last().copied().unwrap_or("default")))
             }
             Some(_) => None,
@@ -330,11 +323,7 @@ impl<'b, 's, 't> Lowerer<'b, 's, 't> {
     ) -> ImportId {
         let optional = optional || matches!(self.builder.language, Language::Html | Language::Mdx);
         let import = Import { specifier: specifier.into(), kind, optional };
-        let id = self.builder.import(import, self.source.place(at), self.source.place(whole));
-        if id.0 as usize == self.specifiers.len() {
-            self.specifiers.push(specifier.into());
-        }
-        id
+        self.builder.import(import, self.source.place(at), self.source.place(whole))
     }
 
     /// Registers an import that the current owner carries out.

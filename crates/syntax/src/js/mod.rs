@@ -19,6 +19,7 @@ mod mask;
 mod members;
 mod modules;
 pub(crate) mod outline;
+mod parts;
 mod paths;
 mod types;
 
@@ -72,6 +73,12 @@ mod tests {
             assert!(parses("a.ts", text) && parses("a.tsx", text), "{text}");
         }
         assert!(!parses("a.ts", "function ( {"));
+    }
+
+    #[test]
+    fn a_decorator_may_stand_before_an_export() {
+        let outline = crate::outline("a.js", Language::JavaScript, "@abcdé export default class {}".as_bytes());
+        assert_eq!(outline.items[0].name, "default");
     }
 
     #[test]

@@ -6,6 +6,7 @@ use codeatlas_model::facts::{Base, Decl, DeclId, DeclKind, ImportId, ImportKind,
 use super::grammar::{Field, Kind, Node};
 use super::hoist::{bound_names, declared_by, named};
 use super::lowerer::{Binding, Lowerer, Meaning};
+use super::parts::own_name;
 
 impl<'t> Lowerer<'_, '_, 't> {
     pub fn import_statement(&mut self, statement: Node<'t>) {
@@ -109,8 +110,7 @@ impl<'t> Lowerer<'_, '_, 't> {
             return vec![Target { base: Base::Import(import), path: path.into_iter().map(Into::into).collect() }];
         }
         // A function or class that is the whole export is known by its own name.
-        let has_name = matches!(value.kind(), Kind::FunctionExpression | Kind::ClassExpression);
-        let at = at.or_else(|| value.field(Field::Name).filter(|_| has_name));
+        let at = at.or_else(|| own_name(value));
         let name = at.and_then(Node::key).unwrap_or(name);
         let decl = Decl::new(name, self.value_kind(value, DeclKind::Constant), Visibility::Public);
         let decl = Decl { hidden: at.is_none() && name != "default", ..decl };

@@ -6,7 +6,7 @@ use codeatlas_model::facts::{Base, Import, ImportId, ImportKind, ReferenceKind};
 use compact_str::format_compact;
 
 use super::grammar::{Field, Kind, Node};
-use super::{Form, Level, Lowerer};
+use super::{Form, Level, Lowerer, is_main_test, module_name};
 
 /// Handlers that catch a failed import.
 const IMPORT_ERRORS: &[&str] = &["ImportError", "ModuleNotFoundError", "Exception", "BaseException"];
@@ -55,12 +55,7 @@ impl<'t> Lowerer<'_, '_, 't> {
     }
 
     pub(super) fn import(&mut self, import: Import, at: Node<'t>, whole: Node<'t>) -> ImportId {
-        let specifier = import.specifier.clone();
-        let id = self.builder.import(import, self.place(at.range()), self.place(whole.range()));
-        if id.0 as usize == self.specifiers.len() {
-            self.specifiers.push(specifier);
-        }
-        id
+        self.builder.import(import, self.place(at.range()), self.place(whole.range()))
     }
 
     fn scan_children(&mut self, node: Node<'t>, guard: Guard, found: &mut Vec<Bound<'t>>) {
@@ -86,7 +81,7 @@ impl<'t> Lowerer<'_, '_, 't> {
                 let optional = guard.optional || ENVIRONMENT_TESTS.iter().any(|test| condition.contains(test));
                 let kind = match condition.rsplit('.').next() {
                     Some("TYPE_CHECKING" | "MYPY" | "False") if !condition.contains(' ') => ImportKind::Type,
-                    _ if is_main_guard(node) => ImportKind::Deferred,
+                    _ if is_main_test(condition) => ImportKind::Deferred,
                     _ => guard.kind,
                 };
                 for child in node.children() {
@@ -122,7 +117,7 @@ impl<'t> Lowerer<'_, '_, 't> {
 
     fn plain_import(&mut self, statement: Node<'t>, guard: Guard, found: &mut Vec<Bound<'t>>) {
         for (module, alias) in imported(statement) {
-            let specifier = spelled(module);
+            let specifier = module_name(module.text());
             let id = self.load(specifier.clone(), guard, module, statement);
             let Some(top) = module.children().next() else { continue };
             let binding = match alias {
@@ -140,7 +135,7 @@ impl<'t> Lowerer<'_, '_, 't> {
 
     fn import_from(&mut self, statement: Node<'t>, guard: Guard, found: &mut Vec<Bound<'t>>) {
         let Some(module) = statement.field(Field::Module) else { return };
-        let specifier = spelled(module);
+        let specifier = module_name(module.text());
         let id = self.load(specifier.clone(), guard, module, statement);
         if statement.find(Kind::Wildcard).is_some() && !self.interface.stars.contains(&id) {
             self.interface.stars.push(id);
@@ -186,11 +181,6 @@ pub(super) fn alias_name(statement: Node<'_>) -> Option<Node<'_>> {
     (name.kind() == Kind::Identifier).then_some(name)
 }
 
-pub(super) fn is_main_guard(statement: Node<'_>) -> bool {
-    let condition = statement.field(Field::Condition).map_or("", Node::text);
-    condition.contains("__name__") && condition.contains("__main__") && !condition.contains("!=")
-}
-
 fn assignment_targets<'t>(node: Node<'t>, first: bool, found: &mut Vec<Bound<'t>>) {
     if !matches!(node.kind(), Kind::Assignment | Kind::AugmentedAssignment) {
         return;
@@ -230,11 +220,6 @@ fn imported(statement: Node<'_>) -> impl Iterator<Item = (Node<'_>, Option<Node<
         Kind::AliasedImport => Some((child.field(Field::Name)?, child.field(Field::Alias))),
         _ => Some((child, None)),
     })
-}
-
-/// A module's name without the spaces and line breaks that may stand around its dots.
-fn spelled(module: Node<'_>) -> Name {
-    module.text().split(|c: char| c.is_ascii_whitespace() || c == '\\').collect()
 }
 
 fn catches_imports(clause: Node<'_>) -> bool {

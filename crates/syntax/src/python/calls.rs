@@ -12,6 +12,7 @@ use super::evaluate::{affixes, push};
 use super::grammar::{Field, Kind, Node, argument, arguments, innermost, literal, positional, split_attribute};
 use super::names::path_of;
 use super::{Context, Level, Lowerer};
+use crate::builder::make_set;
 
 /// Functions that import what their first argument names.
 #[rustfmt::skip]
@@ -97,8 +98,7 @@ impl<'t> Lowerer<'_, '_, 't> {
     pub(super) fn finish_dynamics(&mut self) {
         let Pending { mut dynamics, prefixes, listed, discovers, called } = std::mem::take(&mut self.pending);
         self.uses.handed_over.retain(|class| !called.contains(class));
-        self.uses.handed_over.sort_unstable();
-        self.uses.handed_over.dedup();
+        make_set(&mut self.uses.handed_over);
         // A string that is seen to reach an import needs no second boundary.
         let imported: FxHashSet<Owner> =
             dynamics.iter().filter(|(.., pieces)| pieces.is_some()).map(|(own, ..)| own.from).collect();

@@ -1,13 +1,13 @@
 //! Turns what a scope binds into declarations or locals.
 
-use codeatlas_model::facts::python::{Binding, Class, is_dunder};
-use codeatlas_model::facts::{Base, Decl, DeclId, DeclKind, Owner, ReferenceKind, Visibility};
+use codeatlas_model::facts::python::{Binding, Class};
+use codeatlas_model::facts::{Base, Decl, DeclId, DeclKind, Owner, ReferenceKind};
 use rustc_hash::FxHashMap;
 
 use super::bindings::{Bound, How};
 use super::grammar::{Field, Kind, Node};
 use super::names::Local;
-use super::{Form, Lowerer};
+use super::{Form, Lowerer, visibility};
 
 impl<'t> Lowerer<'_, '_, 't> {
     pub(super) fn declare_module(&mut self, root: Node<'t>) {
@@ -131,8 +131,7 @@ impl<'t> Lowerer<'_, '_, 't> {
             }
             whole.end = next.range().end;
         }
-        let private = text.starts_with('_') && !is_dunder(text);
-        let mut decl = Decl::new(text, kind, if private { Visibility::Private } else { Visibility::Public });
+        let mut decl = Decl::new(text, kind, visibility(text));
         // What shares its statement with other code cannot be deleted by itself.
         decl.hidden = self.form != Form::Source || text == "_" || matches!(how, How::Other | How::Global);
         if let Some(class) = parent {

@@ -2,6 +2,9 @@
 
 use std::sync::LazyLock;
 
+use codeatlas_model::Name;
+
+use super::module_name;
 use crate::tree::{self, Grammar, syntax};
 
 pub(super) type Node<'t> = tree::Node<'t, Kind>;
@@ -135,7 +138,7 @@ pub(super) struct Formal<'t> {
 /// A name that an import statement binds.
 pub(super) struct Imported<'t> {
     pub bound: &'t str,
-    pub module: String,
+    pub module: Name,
     /// The `b` of `from a import b`.
     pub member: Option<&'t str>,
     pub is_aliased: bool,
@@ -161,17 +164,14 @@ pub(super) fn formals(function: Node<'_>) -> Vec<Formal<'_>> {
 }
 
 pub(super) fn imported(statement: Node<'_>) -> impl Iterator<Item = Imported<'_>> {
-    let from = statement.field(Field::Module).map(module_name);
+    let from = statement.field(Field::Module).map(|module| module_name(module.text()));
     statement.children().filter(|child| child.role() == Field::Name).map(move |child| {
         let (name, alias) = (child.field(Field::Name).unwrap_or(child), child.field(Field::Alias));
         let bound = alias.or(name.children().next()).unwrap_or(name).text();
-        let (module, member) = from.clone().map_or_else(|| (module_name(name), None), |from| (from, Some(name.text())));
+        let (module, member) =
+            from.clone().map_or_else(|| (module_name(name.text()), None), |from| (from, Some(name.text())));
         Imported { bound, module, member, is_aliased: alias.is_some() }
     })
-}
-
-pub(super) fn module_name(module: Node<'_>) -> String {
-    module.text().split(|c: char| c.is_ascii_whitespace() || c == '\\').collect()
 }
 
 /// An expression without the brackets around it, and an annotation as its expression.
@@ -238,12 +238,6 @@ pub(super) fn targets(target: Node<'_>) -> Vec<Node<'_>> {
         Kind::Sequence | Kind::Parenthesized | Kind::Splat => target.children().flat_map(targets).collect(),
         _ => vec![target],
     }
-}
-
-/// Whether a condition is `__name__ == "__main__"`.
-pub(super) fn is_main_test(condition: Node<'_>) -> bool {
-    let text = condition.text();
-    text.contains("__name__") && text.contains("__main__") && !text.contains("!=")
 }
 
 /// The value of a string, or of adjacent ones, with no interpolation.

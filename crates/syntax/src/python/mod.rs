@@ -20,14 +20,14 @@ mod wrappers;
 use std::ops::Range;
 
 use codeatlas_model::facts::python::{self, Binding};
-use codeatlas_model::facts::{DeclId, ImportId, InterfaceDetails, Owner, ReferenceKind, UsesDetails};
+use codeatlas_model::facts::{DeclId, ImportId, InterfaceDetails, Owner, ReferenceKind, UsesDetails, Visibility};
 use codeatlas_model::{Language, Name, path};
 use rustc_hash::FxHashMap;
 
 use self::calls::Pending;
 use self::grammar::{GRAMMAR, Kind, Node};
 use self::names::{Global, Local};
-use crate::builder::Builder;
+use crate::builder::{Builder, make_set};
 use crate::scopes::Scopes;
 use crate::tree::{Refusal, Tree};
 
@@ -113,8 +113,6 @@ struct Lowerer<'b, 's, 't> {
     scopes: Scopes<'t, Local<'t>>,
     globals: FxHashMap<&'t str, Global<'t>>,
     members: FxHashMap<(DeclId, &'t str), DeclId>,
-    /// By id.
-    specifiers: Vec<Name>,
     /// The modules of statements like `import a.b`, which code then spells out.
     dotted_imports: FxHashMap<Name, ImportId>,
     /// Those not yet passed, last first, each with its offset.
@@ -133,7 +131,6 @@ impl<'b, 's, 't> Lowerer<'b, 's, 't> {
             scopes: Scopes::new(),
             globals: FxHashMap::default(),
             members: FxHashMap::default(),
-            specifiers: Vec::new(),
             dotted_imports: FxHashMap::default(),
             type_comments: Vec::new(),
             pending: Pending::default(),
@@ -170,9 +167,7 @@ impl<'b, 's, 't> Lowerer<'b, 's, 't> {
             let bindings = global.decl.map(Binding::Decl).into_iter().chain(global.imports);
             interface.bindings.extend(bindings.map(|binding| (name.into(), binding)));
         }
-        interface.bindings.sort_unstable();
-        interface.bindings.dedup();
-        interface.classes.sort_by_key(|class| class.decl);
+        make_set(&mut interface.bindings);
         interface.values.sort_by_key(|(decl, _)| *decl);
         // A name with several definitions has no one value.
         interface.values.dedup_by(|later, first| {
@@ -182,11 +177,24 @@ impl<'b, 's, 't> Lowerer<'b, 's, 't> {
             later.0 == first.0
         });
         if let Some(all) = &mut interface.all {
-            all.names.sort_unstable();
-            all.names.dedup();
+            make_set(&mut all.names);
         }
         self.builder.set_details(InterfaceDetails::Python(self.interface), UsesDetails::Python(self.uses));
     }
+}
+
+fn visibility(name: &str) -> Visibility {
+    if name.starts_with('_') && !python::is_dunder(name) { Visibility::Private } else { Visibility::Public }
+}
+
+/// A module's name without the spaces and line breaks that may stand around its dots.
+fn module_name(written: &str) -> Name {
+    written.split(|c: char| c.is_ascii_whitespace() || c == '\\').collect()
+}
+
+/// Whether a condition is `__name__ == "__main__"`.
+fn is_main_test(condition: &str) -> bool {
+    condition.contains("__name__") && condition.contains("__main__") && !condition.contains("!=")
 }
 
 fn type_comment(comment: &str) -> Option<&str> {

@@ -125,7 +125,7 @@ impl<'t> Lowerer<'_, '_, 't> {
             },
             _ => return None,
         };
-        Some(&self.specifiers[id.0 as usize])
+        Some(self.builder.specifier(id))
     }
 
     /// After `import a.b`, `a.b.c` is `c` of that import, even where `a` is a namespace with no file to look in.

@@ -3,10 +3,10 @@
 use codeatlas_model::facts::python::{Value, is_dunder, is_identifier};
 use codeatlas_model::facts::{DeclId, ReferenceKind};
 
-use super::bindings::{self, Bound, alias_name, is_main_guard};
+use super::bindings::{self, Bound, alias_name};
 use super::grammar::{Field, Kind, Node, literal, split_attribute};
 use super::names::Local;
-use super::{Context, Form, Level, Lowerer, wrappers};
+use super::{Context, Form, Level, Lowerer, is_main_test, wrappers};
 
 /// Calls that only make a value, by the start of their full name.
 #[rustfmt::skip]
@@ -58,7 +58,8 @@ impl<'t> Lowerer<'_, '_, 't> {
     }
 
     pub(super) fn conditional(&mut self, statement: Node<'t>) {
-        self.uses.main_guard |= self.context.level == Level::Module && is_main_guard(statement);
+        let condition = statement.field(Field::Condition).map_or("", Node::text);
+        self.uses.main_guard |= self.context.level == Level::Module && is_main_test(condition);
         self.visit_children(statement);
     }
 

@@ -80,11 +80,7 @@ impl<'s> Attributes<'s> {
         found: &mut Found<'s>,
     ) {
         let (path, after) = path_at(tokens, range.clone());
-        let arguments = match tokens.get(after).filter(|_| after < range.end) {
-            Some(open) if open.kind == TokenKind::Open => after + 1..open.close,
-            Some(_) => after + 1..range.end,
-            None => after..after,
-        };
+        let arguments = arguments_at(tokens, after..range.end);
         let first = tokens[arguments.clone()].first();
         let names_dead_code = || {
             let mut lints = entries(tokens, arguments.clone()).filter(|entry| entry.len() == 1);
@@ -208,6 +204,15 @@ pub fn entries(tokens: &[Token<'_>], list: Range<usize>) -> impl Iterator<Item =
     let commas = lexer::outermost(tokens, list.clone()).filter(|&index| tokens[index].code() == ",");
     let entry = |start: &mut usize, end: usize| Some(std::mem::replace(start, end + 1)..end);
     commas.chain([list.end]).scan(list.start, entry).filter(|entry| !entry.is_empty())
+}
+
+/// The arguments in what follows the path of an attribute: those in its brackets, or the value after its `=`.
+pub(super) fn arguments_at(tokens: &[Token<'_>], rest: Range<usize>) -> Range<usize> {
+    match tokens.get(rest.start).filter(|_| !rest.is_empty()) {
+        Some(open) if open.kind == TokenKind::Open => rest.start + 1..open.close,
+        Some(_) => rest.start + 1..rest.end,
+        None => rest.start..rest.start,
+    }
 }
 
 /// The path that a range starts with, and the position after it.

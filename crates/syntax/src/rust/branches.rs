@@ -7,7 +7,7 @@ use super::items::kind_of;
 use super::lexer::{self, Token};
 
 /// Each level of macro calls around items parses them once more.
-pub(crate) const MAX_MACRO_DEPTH: usize = 8;
+pub(super) const MAX_MACRO_DEPTH: usize = 8;
 
 const ITEM_KEYWORDS: &[&str] =
     &["fn", "mod", "use", "struct", "enum", "impl", "trait", "type", "const", "static", "extern", "macro_rules"];
@@ -20,8 +20,14 @@ pub(crate) struct Branch<'s> {
     pub predicate: Option<Range<usize>>,
 }
 
+/// The items in the call at a range, which stands in `depth` others.
+pub(crate) fn of_call(source: &str, call: Range<usize>, depth: usize) -> Option<Vec<Branch<'_>>> {
+    let tokens = (depth < MAX_MACRO_DEPTH).then(|| lexer::lex_range(source, call))?;
+    parse(source, &tokens, lexer::call_bracket(&tokens)?)
+}
+
 /// All the arguments of the call whose bracket is at `open`, or each branch of `cfg_if!` and `cfg_select!`.
-pub(crate) fn parse<'s>(source: &'s str, tokens: &[Token<'s>], open: usize) -> Option<Vec<Branch<'s>>> {
+pub(super) fn parse<'s>(source: &'s str, tokens: &[Token<'s>], open: usize) -> Option<Vec<Branch<'s>>> {
     let text = |index: usize| tokens.get(index).map_or("", Token::code);
     let outermost = || lexer::outermost(tokens, open + 1..tokens[open].close);
     let branch = |open: usize, predicate: Option<Range<usize>>| {

@@ -1,6 +1,6 @@
 //! The examples in documentation comments, which `cargo test` compiles against the public API.
 
-use codeatlas_model::facts::rust::{PathRole, PathUse, ScopeId};
+use codeatlas_model::facts::rust::{Namespace, PathRole, PathUse, ScopeId};
 
 use super::Lowering;
 use super::lexer;
@@ -32,7 +32,7 @@ impl Lowering<'_, '_> {
         let mut found = Found::default();
         found.scan(&tokens, 0..tokens.len(), Dialect::Plain);
         let crates = tokens.windows(3).filter(|words| words[0].code() == "extern" && words[1].code() == "crate");
-        let named = crates.map(|words| (words[2].text.into(), codeatlas_model::facts::rust::Namespace::Type));
+        let named = crates.map(|words| (words[2].text.into(), Namespace::Type));
         // Only a path that starts with a crate leads out of the example.
         let leaving =
             found.paths.into_iter().filter(|(path, _)| path.contains(':') && !path.starts_with(char::is_uppercase));
@@ -44,12 +44,13 @@ impl Lowering<'_, '_> {
 }
 
 /// Whether rustdoc takes a fence with this info string for Rust.
-fn is_rust(info: &str) -> bool {
+pub(super) fn is_rust(info: &str) -> bool {
     let mut words = info.split([',', ' ', '\t', '`']).filter(|word| !word.is_empty());
     let is_option = |word: &str| {
         matches!(word, "should_panic" | "no_run" | "compile_fail" | "test_harness" | "standalone_crate")
             || word.starts_with("edition")
             || word.starts_with("ignore")
+            || word.strip_prefix('E').is_some_and(|error| error.parse::<u16>().is_ok())
     };
     words.clone().any(|word| word == "rust") || words.all(is_option)
 }

@@ -1,5 +1,7 @@
 //! Tokens, for the Rust that has no syntax tree: macro arguments, attributes, their strings and doctests.
 
+use std::ops::Range;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     /// An identifier, or a keyword that can start a path.
@@ -94,8 +96,18 @@ pub fn lex(source: &str, offset: usize) -> Vec<Token<'_>> {
     tokens
 }
 
+/// The tokens of a range of a file.
+pub(super) fn lex_range(text: &str, range: Range<usize>) -> Vec<Token<'_>> {
+    lex(text.get(range.clone()).unwrap_or(""), range.start)
+}
+
+/// The position of the bracket that opens the arguments, among the tokens of a macro call.
+pub(super) fn call_bracket(tokens: &[Token<'_>]) -> Option<usize> {
+    tokens.iter().position(|token| token.kind == TokenKind::Open).filter(|&open| open >= 2)
+}
+
 /// The positions of the tokens of a range that no bracket inside the range encloses.
-pub fn outermost(tokens: &[Token<'_>], range: std::ops::Range<usize>) -> impl Iterator<Item = usize> {
+pub fn outermost(tokens: &[Token<'_>], range: Range<usize>) -> impl Iterator<Item = usize> {
     let end = range.end.min(tokens.len());
     let inside = move |index: usize| (index < end).then_some(index);
     std::iter::successors(inside(range.start), move |&index| inside(tokens[index].close + 1))

@@ -7,7 +7,6 @@ use codeatlas_model::facts::rust::{
 };
 use codeatlas_model::facts::{Decl, DeclKind, Dynamic, Visibility};
 use codeatlas_model::{BoundaryKind, Name};
-
 use compact_str::format_compact;
 
 use super::Lowering;
@@ -18,6 +17,7 @@ use super::lexer::{self, Token, TokenKind};
 use super::members::Holder;
 use super::paths::{Local, head};
 use super::tokens::{self, Dialect, Found};
+use crate::builder::make_set;
 
 impl<'s> Lowering<'_, 's> {
     /// A macro call in an expression, a type or a pattern.
@@ -82,7 +82,7 @@ impl<'s> Lowering<'_, 's> {
             let shape = Shape::Expansion { call: None, parsed: true, of: None };
             let name = node.field(Field::Name).unwrap_or(node).range();
             self.at.within = Some(self.declare(decl, shape, name, node, &attributes));
-            let tokens = self.lex(node.range());
+            let tokens = lexer::lex_range(self.text, node.range());
             let mut found = Found::default();
             found.scan(&tokens, 0..tokens.len(), Dialect::Opaque);
             found.includes.clear();
@@ -105,7 +105,7 @@ impl<'s> Lowering<'_, 's> {
         );
         self.bind(name, visibility, Target::Macro(id));
 
-        let tokens = self.lex(name_node.range().end..node.range().end);
+        let tokens = lexer::lex_range(self.text, name_node.range().end..node.range().end);
         let found = scan_rules(&tokens);
         self.take(&tokens, &found);
         let bound = self.interface.bindings.len();
@@ -126,7 +126,7 @@ impl<'s> Lowering<'_, 's> {
     pub(super) fn local_macro(&mut self, node: Node<'_>) {
         let Some(name) = node.field(Field::Name) else { return };
 
-        let tokens = self.lex(name.range().end..node.range().end);
+        let tokens = lexer::lex_range(self.text, name.range().end..node.range().end);
         let mut found = scan_rules(&tokens);
         self.locals.macros.bind(self.name(name), Local::Macro(std::mem::take(&mut found.suffixes)));
         found.wholes.append(&mut found.prefixes);
@@ -146,14 +146,10 @@ impl<'s> Lowering<'_, 's> {
         self.uses.pastes.push((self.at.scope, paste.clone()));
     }
 
-    fn lex(&self, range: Range<usize>) -> Vec<Token<'s>> {
-        lexer::lex(self.text.get(range.clone()).unwrap_or(""), range.start)
-    }
-
     /// The path of a called macro, the tokens of the whole call, and the position of its opening bracket.
     fn call_tokens(&self, node: Node<'_>) -> Option<(Name, Vec<Token<'s>>, usize)> {
-        let (path, tokens) = (head(node.field(Field::Macro)?)?, self.lex(node.range()));
-        let open = tokens.iter().position(|token| token.kind == TokenKind::Open).filter(|&open| open >= 2)?;
+        let (path, tokens) = (head(node.field(Field::Macro)?)?, lexer::lex_range(self.text, node.range()));
+        let open = lexer::call_bracket(&tokens)?;
         Some((path, tokens, open))
     }
 
@@ -189,14 +185,10 @@ impl<'s> Lowering<'_, 's> {
 
 /// Sorts the lists of a template, so that moving a token changes nothing.
 pub(super) fn tidy(template: &mut Template) {
-    fn set<T: Ord>(list: &mut Vec<T>) {
-        list.sort_unstable();
-        list.dedup();
-    }
-    set(&mut template.paths);
-    set(&mut template.prefixes);
-    set(&mut template.suffixes);
-    set(&mut template.pastes);
+    make_set(&mut template.paths);
+    make_set(&mut template.prefixes);
+    make_set(&mut template.suffixes);
+    make_set(&mut template.pastes);
 }
 
 fn extend(template: &mut Template, found: &Found<'_>) {

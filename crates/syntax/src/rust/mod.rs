@@ -29,7 +29,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::grammar::{Node, Tree};
 use self::paths::Locals;
-use crate::builder::Builder;
+use crate::builder::{Builder, make_set};
 use crate::tree::Refusal;
 
 pub(crate) fn lower(builder: &mut Builder<'_>) -> Result<(), Refusal> {
@@ -111,15 +111,13 @@ impl<'s> Lowering<'_, 's> {
         let (mut interface, mut uses) = (self.interface, self.uses);
         interface.bindings.sort_by(|left, right| (left.scope, &left.name).cmp(&(right.scope, &right.name)));
         interface.bindings.dedup();
-        interface.outline.calls.sort_unstable();
-        interface.outline.calls.dedup();
+        make_set(&mut interface.outline.calls);
         macros::tidy(&mut interface.quoted);
         uses.paths = self.paths.into_iter().collect();
         uses.paths.sort_unstable();
         uses.accesses = self.accesses.into_iter().collect();
         uses.accesses.sort_unstable();
-        uses.data.sort_unstable();
-        uses.data.dedup();
+        make_set(&mut uses.data);
         self.builder.set_details(InterfaceDetails::Rust(interface), UsesDetails::Rust(uses));
     }
 }

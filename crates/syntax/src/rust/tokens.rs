@@ -167,7 +167,8 @@ impl<'a, 's> Scanner<'a, 's> {
             self.found.accesses.push((if opaque { Access::Any } else { plain }, word));
             return index + 1;
         }
-        let is_label = (previous == "[" && ATTRIBUTES_WITHOUT_NAMES.contains(&word)) || (word == "rename" && self.attribute == "serde");
+        let is_label = (previous == "[" && ATTRIBUTES_WITHOUT_NAMES.contains(&word))
+            || (word == "rename" && self.attribute == "serde");
         if in_attribute && next == "(" && is_label {
             return self.tokens[index + 1].close + 1;
         }

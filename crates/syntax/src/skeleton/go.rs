@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::cuts::{Cuts, is_short};
 use crate::go::grammar::{self, Field, Kind};
 use crate::go::outline::docs::is_directive;
+use crate::lines::starts_line;
 use crate::lossless::{self, Comments};
 use crate::tree::Refusal;
 
@@ -74,9 +75,8 @@ fn comments(cuts: &mut Cuts<'_>, run: &Comments<'_, Kind>) {
     let above = documented.map_or(0, |next| {
         let mut below = next.range().start;
         let is_adjacent = |comment: &&Range<usize>| {
-            let starts_line =
-                text[..comment.start].trim_end_matches([' ', '\t']).bytes().last().is_none_or(|last| last == b'\n');
-            starts_line && text[comment.end..std::mem::replace(&mut below, comment.start)].matches('\n').count() == 1
+            starts_line(text, comment.start)
+                && text[comment.end..std::mem::replace(&mut below, comment.start)].matches('\n').count() == 1
         };
         ranges.iter().rev().take_while(is_adjacent).count()
     });

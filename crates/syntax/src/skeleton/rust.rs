@@ -5,9 +5,8 @@ use std::ops::Range;
 use super::cuts::{Cuts, is_short};
 use crate::lossless::{self, Comments};
 use crate::rust::attributes::marks_test;
-use crate::rust::branches::{self, MAX_MACRO_DEPTH};
+use crate::rust::branches;
 use crate::rust::grammar::{self, Field, Kind};
-use crate::rust::lexer::{self, TokenKind};
 use crate::tree::Refusal;
 
 type Node<'s> = lossless::Node<'s, Kind>;
@@ -69,10 +68,7 @@ fn items(cuts: &mut Cuts<'_>, parent: &Node<'_>, depth: usize) {
 
 /// Arguments that are items, as those of `cfg_if!`, are cut as items.
 fn macro_call(cuts: &mut Cuts<'_>, call: &Node<'_>, depth: usize) {
-    let tokens = lexer::lex(call.text(), call.range().start);
-    let open = tokens.iter().position(|token| token.kind == TokenKind::Open);
-    let open = open.filter(|&open| open >= 2 && depth < MAX_MACRO_DEPTH);
-    if let Some(branches) = open.and_then(|open| branches::parse(cuts.text, &tokens, open)) {
+    if let Some(branches) = branches::of_call(cuts.text, call.range(), depth) {
         for branch in branches {
             tree(cuts, &lossless::build(&branch.tree, branch.range), depth + 1);
         }

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::cuts::Cuts;
+use crate::lines::starts_line;
 use crate::lossless::Node;
 use crate::tree::{Refusal, Syntax};
 
@@ -58,10 +59,8 @@ impl<'s> Cuts<'s> {
         }
         node.tokens().for_each(|token| self.remove(token));
         for word in node.tokens().chain(node.children().map(|child| child.range())) {
-            let (before, rest) = self.text.split_at(word.start);
-            if KEYWORDS.contains(&&rest[..word.len()])
-                && before.trim_end_matches([' ', '\t']).bytes().last().is_none_or(|last| last == b'\n')
-            {
+            let rest = &self.text[word.start..];
+            if KEYWORDS.contains(&&rest[..word.len()]) && starts_line(self.text, word.start) {
                 self.spare(word.start..word.start + rest.find('\n').unwrap_or(rest.len()));
             }
         }

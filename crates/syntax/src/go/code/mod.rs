@@ -4,15 +4,15 @@ mod expressions;
 mod statements;
 mod types;
 
+use codeatlas_model::Name;
 use codeatlas_model::facts::bodies::{Bodies, Expr, Function, MAX_DEPTH, Parameter, Pattern, Takes};
-use codeatlas_model::{Language, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::grammar::{self, Field, Kind, Node, bare_type, names, specifications};
+use super::grammar::{self, Field, Kind, Node, bare_type, names, receiver_type, specifications};
 use crate::lines::Lines;
 use crate::tree::Refusal;
 
-pub(crate) fn lower(_path: &str, _language: Language, text: &str) -> Result<Bodies, Refusal> {
+pub(crate) fn lower(text: &str) -> Result<Bodies, Refusal> {
     let (tree, _) = grammar::parse(text)?;
     let all = tree.root().descendants();
     let types = all.clone().filter(|node| matches!(node.kind(), Kind::TypeSpec | Kind::TypeAlias));
@@ -53,8 +53,7 @@ impl<'t> Coder<'t> {
             match node.kind() {
                 Kind::Function | Kind::Method => {
                     let name = node.field(Field::Name).map_or("", Node::text);
-                    let receiver =
-                        node.field(Field::Receiver).and_then(|list| list.children().next()?.field(Field::Type));
+                    let receiver = receiver_type(node);
                     self.symbol = receiver.map_or(name.into(), |of| format!("{}.{name}", bare_type(of).text()).into());
                     let function = self.function(node);
                     self.item(function);

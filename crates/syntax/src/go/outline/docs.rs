@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::go::grammar::{Kind, Node};
+use crate::lines::starts_line;
 use crate::tree::Tree;
 
 /// The comments that end on the line before a node, with no blank line among them.
@@ -11,9 +12,7 @@ pub(super) fn before(tree: &Tree<'_, Kind>, node: Node<'_>) -> String {
     let earlier = &tree.comments[..tree.comments.partition_point(|comment| comment.start < start)];
     let adjacent = earlier.iter().rev().take_while(|comment| {
         let between = text.get(comment.end..std::mem::replace(&mut start, comment.start)).unwrap_or("");
-        let preceding = text[..comment.start].trim_end_matches([' ', '\t']);
-        let starts_line = preceding.is_empty() || preceding.ends_with('\n');
-        starts_line && between.trim_start().is_empty() && between.matches('\n').count() <= 1
+        starts_line(text, comment.start) && between.trim_start().is_empty() && between.matches('\n').count() <= 1
     });
     prose(text, &earlier[earlier.len() - adjacent.count()..])
 }

@@ -12,13 +12,14 @@ use std::ops::Range;
 
 use codeatlas_model::Family;
 use codeatlas_model::contract::{CallableContract, Contract, Modifier, Receiver, SymbolKind};
-use codeatlas_model::facts::Visibility;
 use codeatlas_model::facts::go::{is_exported, likely_name};
 use codeatlas_model::facts::outline::{Item, ItemId};
 use rustc_hash::FxHashMap;
 
 use super::grammar::{self, Field, Kind, Node, bare_type, names, specifications};
+use super::visibility;
 use crate::outliner::Outliner;
+use crate::spelling::joined;
 use crate::tree::{Refusal, Tree};
 
 pub(crate) fn walk(outliner: &mut Outliner<'_>) -> Result<(), Refusal> {
@@ -58,8 +59,7 @@ impl<'t> Walk<'_, '_, 't> {
                     self.outliner.outline.docs = docs::before(self.tree, node);
                 }
                 Kind::ImportDeclaration => {
-                    for spec in node.descendants().filter(|spec| spec.kind() == Kind::ImportSpec) {
-                        let path = spec.field(Field::Path).map_or("", Node::text).trim_matches(['"', '`']);
+                    for (spec, _, path) in grammar::imports(node) {
                         self.imported.insert(spec.field(Field::Name).map_or(likely_name(path), Node::text), path);
                     }
                 }
@@ -73,7 +73,7 @@ impl<'t> Walk<'_, '_, 't> {
 
     fn function(&mut self, function: Node<'t>) {
         let Some(name) = function.field(Field::Name) else { return };
-        let receiver = function.field(Field::Receiver).and_then(|list| list.children().next()?.field(Field::Type));
+        let receiver = grammar::receiver_type(function);
         let mut signature = self.signature(function, 0);
         let hidden = self.hidden.get(self.hidden.partition_point(|range| range.start < name.range().end));
         if let Some(hidden) = hidden.filter(|hidden| self.tree.text()[name.range().end..hidden.start].trim().is_empty())
@@ -143,7 +143,7 @@ impl<'t> Walk<'_, '_, 't> {
                 contract.bases.sort_by(|left, right| left.text.cmp(&right.text));
                 match contract.bases.as_slice() {
                     [] => "interface".to_owned(),
-                    bases => format!("interface{{ {} }}", types::joined(bases, "; ")),
+                    bases => format!("interface{{ {} }}", joined(bases, "; ")),
                 }
             }
             _ => contract.declared_type.insert(self.type_of(definition, 0)).text.clone(),
@@ -190,8 +190,7 @@ impl<'t> Walk<'_, '_, 't> {
         let is_deprecated = own.iter().chain([&shared]).any(|docs| docs::deprecates(docs));
         contract.modifiers.extend(is_deprecated.then_some(Modifier::Deprecated));
         contract.conditions = self.conditions.clone();
-        let visibility = if is_exported(name.text()) { Visibility::Public } else { Visibility::Private };
-        let mut item = Item::new(name.text(), visibility, contract);
+        let mut item = Item::new(name.text(), visibility(name.text()), contract);
         item.docs = own.into_iter().find(|docs| !docs.is_empty()).unwrap_or(shared);
         item.parent = parent;
         item.qualifier = parent.map(|parent| self.outliner.item(parent).name.clone()).unwrap_or_default();

@@ -5,6 +5,7 @@ use codeatlas_model::facts::outline::MAX_TYPE_DEPTH;
 
 use super::Walk;
 use crate::go::grammar::{self, Field, Kind, Node, fields, names};
+use crate::spelling::{joined, split_outside_brackets};
 
 impl<'t> Walk<'_, '_, 't> {
     pub(super) fn type_of(&self, node: Node<'t>, depth: usize) -> Type {
@@ -176,13 +177,8 @@ fn type_parameter(name: &str, bound: &str) -> TypeParameter {
 
 /// The type parameters in a spelled list such as `[K comparable, A, B any]`.
 pub(super) fn type_parameters_in(list: &str) -> Vec<TypeParameter> {
-    let mut open = 0;
-    let entries = list.get(1..list.len() - 1).unwrap_or("").split(|c| {
-        open += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
-        open == 0 && c == ','
-    });
     let (mut parameters, mut waiting) = (Vec::new(), Vec::new());
-    for entry in entries.map(str::trim) {
+    for entry in split_outside_brackets(list.get(1..list.len() - 1).unwrap_or(""), ',') {
         let (name, bound) =
             entry.split_at(entry.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(entry.len()));
         waiting.push(name);
@@ -210,8 +206,4 @@ pub(super) fn brackets(parameters: &[TypeParameter]) -> String {
     let shown =
         parameters.iter().map(|each| format!("{} {}", each.name, each.bounds.first().map_or("any", |bound| bound)));
     if parameters.is_empty() { String::new() } else { format!("[{}]", shown.collect::<Vec<_>>().join(", ")) }
-}
-
-pub(super) fn joined(types: &[Type], separator: &str) -> String {
-    types.iter().map(|each| each.text.as_str()).collect::<Vec<_>>().join(separator)
 }

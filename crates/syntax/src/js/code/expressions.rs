@@ -3,9 +3,8 @@
 use codeatlas_model::facts::bodies::{Entry, Expr, Key, TAGGED};
 
 use super::Coder;
-use super::modules::is_exports;
 use crate::js::grammar::{Field, Kind, Node};
-use crate::js::outline::values::entry_parts;
+use crate::js::parts::{entry_parts, is_exports, unescape};
 
 impl<'t> Coder<'t> {
     pub(super) fn optional(&mut self, node: Option<Node<'t>>) -> Expr {
@@ -98,14 +97,11 @@ impl<'t> Coder<'t> {
     fn call(&mut self, node: Node<'t>) -> Expr {
         let Some(callee) = node.callee().map(Node::bare) else { return Expr::Unknown };
         let first = node.arguments().next();
-        let rune = callee.text();
         match (callee.text(), first.and_then(Node::string)) {
             ("require" | "import", Some(specifier)) => return Expr::Import(specifier.into()),
-            _ if matches!(rune, "$state" | "$state.raw" | "$state.snapshot" | "$derived") => {
-                return self.optional(first);
-            }
-            _ if rune == "$derived.by" => return self.optional(first).call(Vec::new(), self.position(callee)),
-            _ if matches!(rune, "$props" | "$bindable") => return Expr::Unknown,
+            ("$state" | "$state.raw" | "$state.snapshot" | "$derived", _) => return self.optional(first),
+            ("$derived.by", _) => return self.optional(first).call(Vec::new(), self.position(callee)),
+            ("$props" | "$bindable", _) => return Expr::Unknown,
             _ => {}
         }
         let target = match callee.kind() {
@@ -169,7 +165,7 @@ impl<'t> Coder<'t> {
     }
 
     fn assignment(&mut self, node: Node<'t>) -> Expr {
-        let Some((left, operator, right)) = self.operation(node) else {
+        let Some((left, operator, right)) = node.operation() else {
             return match node.field(Field::Argument).map(|target| self.expression(target)) {
                 Some(target) => Expr::Assign(Box::new(target), Box::new(Expr::Unknown)),
                 None => Expr::opaque([self.optional(node.children().next())]),
@@ -193,10 +189,10 @@ impl<'t> Coder<'t> {
     }
 
     fn binary(&mut self, node: Node<'t>) -> Expr {
-        let Some((mut left, operator, right)) = self.operation(node) else { return Expr::Unknown };
+        let Some((mut left, operator, right)) = node.operation() else { return Expr::Unknown };
         if operator == "+" {
             let mut parts = vec![right];
-            while let Some((inner, "+", part)) = self.operation(left).filter(|_| left.kind() == Kind::Binary) {
+            while let Some((inner, "+", part)) = left.operation().filter(|_| left.kind() == Kind::Binary) {
                 parts.push(part);
                 left = inner;
             }
@@ -211,42 +207,4 @@ impl<'t> Coder<'t> {
             (_, sides) => Expr::opaque(sides),
         }
     }
-
-    /// Like [`Node::operation`], where a comment may stand before the operator.
-    fn operation(&self, node: Node<'t>) -> Option<(Node<'t>, &'t str, Node<'t>)> {
-        let (left, right) = (node.field(Field::Left)?, node.field(Field::Right)?);
-        let code: &'t str = &self.source.code;
-        let mut between = code.get(left.range().end..right.range().start)?.trim_start();
-        while between.starts_with("//") || between.starts_with("/*") {
-            between = between.split_once(if between.starts_with("//") { "\n" } else { "*/" })?.1.trim_start();
-        }
-        Some((left, between.split_whitespace().next()?, right))
-    }
-}
-
-fn unescape(written: &str) -> String {
-    let (mut text, mut rest) = (String::new(), written);
-    while let Some((plain, escaped)) = rest.split_once('\\') {
-        text.push_str(plain);
-        let Some(mark) = escaped.chars().next() else { return text };
-        rest = &escaped[mark.len_utf8()..];
-        let digits = match mark {
-            'u' if rest.starts_with('{') => rest.find('}').map_or(0, |close| close + 1),
-            'u' => 4,
-            'x' => 2,
-            _ => 0,
-        };
-        let code = rest.get(..digits).and_then(|own| u32::from_str_radix(own.trim_matches(['{', '}']), 16).ok());
-        rest = &rest[code.map_or(0, |_| digits)..];
-        match mark {
-            _ if code.is_some() => text.extend(code.and_then(char::from_u32)),
-            'n' => text.push('\n'),
-            'r' => text.push('\r'),
-            't' => text.push('\t'),
-            '\r' => rest = rest.strip_prefix('\n').unwrap_or(rest),
-            '\n' => {}
-            _ => text.push(mark),
-        }
-    }
-    text + rest
 }

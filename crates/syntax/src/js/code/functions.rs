@@ -4,7 +4,7 @@ use codeatlas_model::facts::bodies::{Class, Entry, Expr, Function, Key, Paramete
 
 use super::Coder;
 use crate::js::grammar::{Field, Kind, Node};
-use crate::js::outline::signatures::{parameter_parts, parameters_of};
+use crate::js::parts::{decorators, member_name, parameter_parts, parameters_of};
 
 const CONSTRUCTOR: &str = "constructor";
 
@@ -51,8 +51,7 @@ impl<'t> Coder<'t> {
     }
 
     fn decorators(&mut self, node: Node<'t>) -> Vec<Expr> {
-        let decorators = node.children().filter(|part| part.kind() == Kind::Decorator);
-        decorators.map(|decorator| self.optional(decorator.children().next())).collect()
+        decorators(node).map(|decorator| self.optional(decorator.children().next())).collect()
     }
 
     /// `statement` holds the decorators that stand before `export`.
@@ -73,8 +72,7 @@ impl<'t> Coder<'t> {
                 continue;
             }
             let mut decorators = std::mem::take(&mut decorators);
-            let key = member.parts().find(|part| matches!(part.role(), Field::Name | Field::Property));
-            let Some((key, name)) = key.and_then(|key| Some((key, key.key()?))) else { continue };
+            let Some((key, name)) = member_name(member).and_then(|key| Some((key, key.key()?))) else { continue };
             let is_setter = member.text()[..key.range().start - member.range().start].trim_end().ends_with("set");
             match (member.kind(), member.field(Field::Value)) {
                 (Kind::Method, _) if name == CONSTRUCTOR => constructor = Some(member),

@@ -35,7 +35,7 @@ struct FunctionScope<'t> {
     in_switch: bool,
 }
 
-pub(crate) fn lower(_path: &str, language: Language, text: &str) -> Result<Bodies, Refusal> {
+pub(crate) fn lower(language: Language, text: &str) -> Result<Bodies, Refusal> {
     let source = Source::of(language, text);
     let parsed = grammar::parse(&source.code, source.dialect)?;
     let (bodies, symbol, scope) = Default::default();

@@ -6,12 +6,11 @@ use super::Coder;
 use crate::js::grammar::{Field, Kind, Node};
 use crate::js::hoist::declared_by;
 use crate::js::modules::{declared_names, imported_names, renaming};
-use crate::js::outline::values::entry_parts;
+use crate::js::parts::{entry_parts, export_assignment, import_specifier, is_exports, own_name};
 
 impl<'t> Coder<'t> {
     pub(super) fn import(&mut self, statement: Node<'t>) -> Expr {
-        let holder = statement.find(Kind::ImportRequire).unwrap_or(statement);
-        let Some(specifier) = holder.field(Field::Source).and_then(Node::string) else { return Expr::Nothing };
+        let Some(specifier) = import_specifier(statement) else { return Expr::Nothing };
         let module = || Expr::Import(specifier.into());
         let names = imported_names(statement).into_iter();
         let bound: Vec<Expr> =
@@ -44,12 +43,12 @@ impl<'t> Coder<'t> {
             }
             return Expr::Nothing;
         }
-        match (statement.field(Field::Value), statement.children().next()) {
+        match (statement.field(Field::Value), export_assignment(statement)) {
             (Some(value), _) if value.kind() == Kind::ClassExpression => {
                 export("default", self.declaring("default", |coder| coder.class(value, statement)))
             }
             (Some(value), _) => export("default", self.declaring("default", |coder| coder.expression(value))),
-            (None, Some(value)) if statement.text()[6..].trim_start().starts_with('=') => self.assign_module(value),
+            (None, Some(value)) => self.assign_module(value),
             _ => Expr::Nothing,
         }
     }
@@ -73,8 +72,7 @@ impl<'t> Coder<'t> {
             });
             return export_whole(Expr::Record(entries.collect::<Vec<Entry>>()));
         }
-        let has_name = matches!(value.kind(), Kind::FunctionExpression | Kind::ClassExpression);
-        export_whole(match value.field(Field::Name).filter(|_| has_name) {
+        export_whole(match own_name(value) {
             Some(name) => self.declaring(name.text(), |coder| coder.expression(value)),
             None => self.expression(value),
         })
@@ -94,10 +92,6 @@ pub(super) fn without_export(mut node: Option<Node<'_>>) -> (Option<Node<'_>>, b
 
 pub(super) fn export_whole(value: Expr) -> Expr {
     export("module.exports", value)
-}
-
-pub(super) fn is_exports(node: Node<'_>) -> bool {
-    matches!(node.text(), "exports" | "module.exports")
 }
 
 fn export(name: &str, value: Expr) -> Expr {

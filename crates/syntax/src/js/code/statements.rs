@@ -6,6 +6,7 @@ use super::Coder;
 use crate::js::grammar::{Field, Kind, Node};
 use crate::js::hoist::{declared_by, loop_keyword, named};
 use crate::js::modules::declared_names;
+use crate::js::parts::is_constant;
 
 impl<'t> Coder<'t> {
     /// The statements of a file or function.
@@ -89,7 +90,7 @@ impl<'t> Coder<'t> {
         if matches!(node.kind(), Kind::Lexical | Kind::Var) {
             let is_prop = statement.kind() == Kind::Export
                 && self.source.instance.contains(&node.range().start)
-                && !node.text().starts_with("const");
+                && !is_constant(node);
             return Expr::Sequence(node.children().map(|own| self.variable(own, node.kind(), is_prop)).collect());
         }
         let Some((name, ..)) = named(node) else { return Expr::Nothing };

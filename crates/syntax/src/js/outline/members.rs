@@ -8,11 +8,13 @@ use codeatlas_model::facts::js::LinkRole;
 use codeatlas_model::facts::outline::ItemId;
 
 use super::comments::Doc;
-use super::signatures::{literal_type, parameter_parts, parameters_of, shown_generics, shown_type};
+use super::signatures::{literal_type, shown_generics, shown_type};
 use super::values::shown_head;
 use super::wiring::dotted;
 use super::{Site, Walker};
 use crate::js::grammar::{Dialect, Field, Kind, Node};
+use crate::js::parts::{decorators, member_name, parameter_parts, parameters_of};
+use crate::spelling::joined;
 
 impl<'t> Walker<'_, '_, 't> {
     /// `statement` holds the decorators that stand before `export`.
@@ -22,7 +24,7 @@ impl<'t> Walker<'_, '_, 't> {
         let is_abstract = marks.starts_with("abstract");
         let mut contract = Contract::new(SymbolKind::Class, String::new());
         contract.modifiers.extend(is_abstract.then_some(Modifier::Abstract));
-        contract.attributes.extend(decorators(statement).chain(decorators(node)));
+        contract.attributes.extend(decorators(statement).chain(decorators(node)).filter_map(decorator_name));
         let (id, extends) = self.container(site, node, contract, if is_abstract { "abstract class" } else { "class" });
         self.members(id, body);
         if self.source.dialect == Dialect::JavaScript {
@@ -59,8 +61,7 @@ impl<'t> Walker<'_, '_, 't> {
                 bases.push(self.base(base, clause, word == "extends"));
                 extended.extend((word == "extends").then_some(base));
             }
-            let texts: Vec<&str> = bases.iter().map(|base| base.text.as_str()).collect();
-            contract.signature.extend([" ", word, " ", &texts.join(", ")]);
+            contract.signature.extend([" ", word, " ", &joined(&bases, ", ")]);
             contract.bases.extend(bases);
         }
         let id = match self.earlier(site, |own| matches!(own.kind, SymbolKind::Class | SymbolKind::Interface)) {
@@ -83,8 +84,7 @@ impl<'t> Walker<'_, '_, 't> {
         if let Some(name) = dotted(base) {
             let arguments = clause.find(Kind::TypeArguments).into_iter().flat_map(Node::children);
             let parts: Vec<Type> = arguments.map(|argument| self.printer.declared(argument)).collect();
-            let texts: Vec<&str> = parts.iter().map(|part| part.text.as_str()).collect();
-            let text = if parts.is_empty() { name } else { format!("{name}<{}>", texts.join(", ")) };
+            let text = if parts.is_empty() { name } else { format!("{name}<{}>", joined(&parts, ", ")) };
             return Type::new(text, Shape::Named, parts);
         }
         let declared = self.printer.declared(base);
@@ -114,20 +114,15 @@ impl<'t> Walker<'_, '_, 't> {
             }
             let count = self.out.outline.items.len();
             self.member(owner, member, leading.first().unwrap_or(&member).range().start..member.range().end);
-            let names = leading.drain(..).filter_map(decorator_name).chain(decorators(member));
-            let names: Vec<String> = names.collect();
-            self.out
-                .outline
-                .items
-                .get_mut(count)
-                .into_iter()
-                .for_each(|item| item.contract.attributes.extend(names.clone()));
+            let names = leading.drain(..).chain(decorators(member)).filter_map(decorator_name);
+            if let Some(item) = self.out.outline.items.get_mut(count) {
+                item.contract.attributes.extend(names);
+            }
         }
     }
 
     pub(super) fn member(&mut self, owner: ItemId, member: Node<'t>, whole: Range<usize>) {
-        let name = member.parts().find(|part| matches!(part.role(), Field::Name | Field::Property));
-        let Some(first) = name.or(member.field(Field::Parameters)) else { return };
+        let Some(first) = member_name(member).or(member.field(Field::Parameters)) else { return };
         let marks = self.printer.before(member, first);
         let mut site = self.site(Some(owner), first, whole);
         self.mark(&mut site, &marks, first);
@@ -230,10 +225,6 @@ impl<'t> Walker<'_, '_, 't> {
             }
         }
     }
-}
-
-fn decorators(node: Node<'_>) -> impl Iterator<Item = String> {
-    node.children().filter(|part| part.kind() == Kind::Decorator).filter_map(decorator_name)
 }
 
 /// Its arguments are left out: they configure a framework, and callers do not see them.

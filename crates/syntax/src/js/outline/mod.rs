@@ -4,10 +4,10 @@ mod comments;
 mod effects;
 mod members;
 mod printer;
-pub(super) mod signatures;
+mod signatures;
 mod statements;
 mod svelte;
-pub(super) mod values;
+mod values;
 mod wiring;
 
 use std::ops::Range;

@@ -1,13 +1,12 @@
 //! Types and values in one spelling, with no function bodies.
 
-use std::ops::Range;
-
 use codeatlas_model::Family;
 use codeatlas_model::contract::{Shape, Type, TypeField};
 use codeatlas_model::facts::js::LinkRole;
 use codeatlas_model::facts::outline::MAX_TYPE_DEPTH;
 
 use crate::js::grammar::{Field, Kind, Node, Tree, leading_name};
+use crate::js::parts::decorators;
 use crate::spelling::spell;
 
 /// Stands for a part with a spelling of its own while the text around it is spelled.
@@ -28,8 +27,8 @@ impl<'t> Printer<'t> {
 
     /// The words and marks that stand in a node before one of its parts, after any decorators.
     pub fn before(&self, node: Node<'t>, part: Node<'t>) -> String {
-        let decorators = node.children().filter(|child| child.kind() == Kind::Decorator);
-        let start = decorators.map(|decorator| decorator.range().end).filter(|&end| end <= part.range().start).max();
+        let start =
+            decorators(node).map(|decorator| decorator.range().end).filter(|&end| end <= part.range().start).max();
         self.tree.spell(start.unwrap_or(node.range().start)..part.range().start, Family::Js).replace('*', " * ")
     }
 
@@ -45,7 +44,7 @@ impl<'t> Printer<'t> {
         }
         let (mut code, mut parts, mut from) = (String::new(), Vec::new(), node.range().start);
         self.flatten(node, &mut from, &mut code, &mut parts);
-        self.copy(from..node.range().end, &mut code);
+        self.tree.push_code(from..node.range().end, &mut code);
         let (spelled, mut parts) = (spell(&code, Family::Js).replace("] - ?:", "]-?:"), parts.into_iter());
         spelled.split(HOLE).flat_map(|piece| [piece.to_owned(), parts.next().unwrap_or_default()]).collect()
     }
@@ -149,21 +148,11 @@ impl<'t> Printer<'t> {
                 self.flatten(child, from, code, parts);
                 continue;
             };
-            self.copy(*from..child.range().start, code);
+            self.tree.push_code(*from..child.range().start, code);
             code.extend([" ", HOLE, " "]);
             parts.push(own);
             *from = child.range().end;
         }
-    }
-
-    fn copy(&self, range: Range<usize>, code: &mut String) {
-        let (text, comments, mut from) = (self.tree.text(), &self.tree.comments, range.start);
-        let following = &comments[comments.partition_point(|comment| comment.start < range.start)..];
-        for comment in following.iter().take_while(|comment| comment.end <= range.end) {
-            code.extend([text.get(from..comment.start).unwrap_or(""), " "]);
-            from = comment.end;
-        }
-        code.push_str(text.get(from..range.end).unwrap_or(""));
     }
 
     /// What formatters write in more ways than spacing covers, and the names.

@@ -7,6 +7,7 @@ use codeatlas_model::contract::{
 use super::comments::Doc;
 use super::printer::{Printer, simple};
 use crate::js::grammar::{Field, Kind, Node};
+use crate::js::parts::{parameter_parts, parameters_of};
 
 const PARAMETER_TAGS: &[&str] = &["param", "arg", "argument"];
 
@@ -92,21 +93,6 @@ impl<'t> Printer<'t> {
         }
         parameters
     }
-}
-
-pub(in crate::js) fn parameters_of(function: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let listed = function.field(Field::Parameters).into_iter().flat_map(Node::children);
-    listed.filter(|part| part.kind() != Kind::Decorator).chain(function.field(Field::Parameter))
-}
-
-/// The pattern of a parameter and its default.
-pub(in crate::js) fn parameter_parts(parameter: Node<'_>) -> (Node<'_>, Option<Node<'_>>) {
-    let (pattern, default) = match parameter.kind() {
-        Kind::Parameter => (parameter.field(Field::Pattern), parameter.field(Field::Value)),
-        Kind::DefaultPattern => (parameter.field(Field::Left), parameter.field(Field::Right)),
-        _ => (None, None),
-    };
-    (pattern.unwrap_or(parameter), default)
 }
 
 /// The type that the compiler gives a variable which starts with a literal.

@@ -14,6 +14,7 @@ use super::{Site, Walker};
 use crate::js::grammar::{Dialect, Field, Kind, Node};
 use crate::js::hoist::{declared_by, named};
 use crate::js::modules::renaming;
+use crate::js::parts::{entry_parts, export_assignment, is_constant, is_exports, own_name};
 
 impl<'t> Walker<'_, '_, 't> {
     pub(super) fn file(&mut self, root: Node<'t>) {
@@ -76,15 +77,11 @@ impl<'t> Walker<'_, '_, 't> {
         let node = declared_by(statement);
         match node.kind() {
             Kind::Lexical | Kind::Var => return self.variables(node, statement, parent, visibility),
-            Kind::Export => {
-                let value = node.field(Field::Value);
-                let assigned = || node.children().next().filter(|_| node.text()[6..].trim_start().starts_with('='));
-                match (value, assigned()) {
-                    (Some(value), _) => self.exported("default", None, value, statement),
-                    (None, Some(value)) => self.assign_module(value, statement),
-                    _ => {}
-                }
-            }
+            Kind::Export => match (node.field(Field::Value), export_assignment(node)) {
+                (Some(value), _) => self.exported("default", None, value, statement),
+                (None, Some(value)) => self.assign_module(value, statement),
+                _ => {}
+            },
             Kind::ExpressionStatement if parent.is_none() => {
                 node.children().take(1).for_each(|expression| self.commonjs(expression, statement))
             }
@@ -167,7 +164,7 @@ impl<'t> Walker<'_, '_, 't> {
     }
 
     fn enumeration(&mut self, site: &Site, node: Node<'t>) {
-        let is_const = node.text().starts_with("const");
+        let is_const = is_constant(node);
         let head = if is_const { "const enum" } else { "enum" };
         let mut contract = Contract::new(SymbolKind::Enum, format!("{head} {}", site.name));
         contract.modifiers.extend(is_const.then_some(Modifier::Const));
@@ -255,7 +252,7 @@ impl<'t> Walker<'_, '_, 't> {
             return self.exported("module.exports", None, value, statement);
         }
         for entry in value.children() {
-            match super::values::entry_parts(entry).and_then(|(key, value)| Some((key.key()?, key, value))) {
+            match entry_parts(entry).and_then(|(key, value)| Some((key.key()?, key, value))) {
                 Some((name, key, value)) => self.exported(name, Some(key), value, entry),
                 None => {
                     let spread = entry.children().next().filter(|_| entry.kind() == Kind::Spread);
@@ -275,8 +272,7 @@ impl<'t> Walker<'_, '_, 't> {
         if required(value).is_some() || self.imports.contains_key(value.text()) {
             return;
         }
-        let has_name = matches!(value.kind(), Kind::FunctionExpression | Kind::ClassExpression);
-        let at = at.or_else(|| value.field(Field::Name).filter(|_| has_name));
+        let at = at.or_else(|| own_name(value));
         let (place, doc) = (at.unwrap_or(whole).range(), self.doc_before(whole.range().start));
         let (name, visibility) = (at.and_then(Node::key).unwrap_or(name).to_owned(), Visibility::Public);
         let site = Site { parent: None, visibility, name, at: place, whole: whole.range(), doc, modifiers: Vec::new() };
@@ -321,8 +317,4 @@ impl<'t> Walker<'_, '_, 't> {
         let id = self.add(site, contract);
         self.link(id, LinkRole::Alias, target);
     }
-}
-
-fn is_exports(node: Node<'_>) -> bool {
-    matches!(node.text(), "exports" | "module.exports")
 }

@@ -8,28 +8,26 @@ use codeatlas_model::path;
 
 use super::comments::Doc;
 use super::printer::{operands, unwrapped};
-use super::signatures::{literal_type, parameter_parts, shown_type};
+use super::signatures::{literal_type, shown_type};
 use super::{Site, Walker};
 use crate::js::grammar::{Field, Kind, Node};
 use crate::js::hoist::declared_by;
 use crate::js::modules::renaming;
+use crate::js::parts::{is_constant, parameter_parts};
+use crate::lines::dedent;
 
 impl<'t> Walker<'_, '_, 't> {
     pub(super) fn component(&mut self, root: Node<'t>) {
         let text = self.out.text;
         let comments = self.source.comments.iter().filter_map(|comment| text.get(comment.start + 4..comment.end));
         let docs = comments.filter_map(|inner| inner.trim_start().strip_prefix("@component")).next().unwrap_or("");
-        let docs = docs.trim_end_matches("-->").trim_start_matches(' ');
-        let indents = docs.lines().skip(1).filter(|line| !line.trim().is_empty());
-        let indent = indents.map(|line| line.len() - line.trim_ascii_start().len()).min().unwrap_or(0);
-        let lines = docs.lines().zip(0..).map(|(line, number)| line.get(indent * number.min(1)..).unwrap_or(""));
         let site = Site {
             parent: None,
             visibility: Visibility::Public,
             name: "default".to_owned(),
             at: 0..0,
             whole: 0..self.source.code.len(),
-            doc: Doc(lines.collect::<Vec<_>>().join("\n")),
+            doc: Doc(dedent(docs.trim_end_matches("-->"))),
             modifiers: Vec::new(),
         };
         let name = path::without_extension(path::file_name(self.out.path));
@@ -57,7 +55,7 @@ impl<'t> Walker<'_, '_, 't> {
                     None if statement.kind() != Kind::Export => continue,
                     None => {}
                 }
-                if is_variable && !node.text().starts_with("const") {
+                if is_variable && !is_constant(node) {
                     self.prop(site, annotation, value);
                 } else if is_variable {
                     site.modifiers.extend([Modifier::Readonly, Modifier::Optional]);

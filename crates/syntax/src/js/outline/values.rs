@@ -11,6 +11,7 @@ use super::wiring::{chain, dotted, required};
 use super::{Site, Walker};
 use crate::js::grammar::{Field, Kind, Node};
 use crate::js::hoist::bound_names;
+use crate::js::parts::{entry_parts, is_constant};
 
 /// Signatures show no longer value.
 const MAX_SHOWN_BYTES: usize = 100;
@@ -60,7 +61,7 @@ impl<'t> Walker<'_, '_, 't> {
     }
 
     pub(super) fn variables(&mut self, node: Node<'t>, statement: Node<'t>, parent: Option<ItemId>, seen: Visibility) {
-        let is_constant = node.text().starts_with("const");
+        let is_constant = is_constant(node);
         let kind = if is_constant { SymbolKind::Constant } else { SymbolKind::Variable };
         for (position, declarator) in node.children().enumerate() {
             let (Some(pattern), value) = (declarator.field(Field::Name), declarator.field(Field::Value)) else {
@@ -207,16 +208,6 @@ impl<'t> Walker<'_, '_, 't> {
             _ => {}
         }
         Some(())
-    }
-}
-
-/// The key and the value of an entry of an object literal.
-pub(in crate::js) fn entry_parts(entry: Node<'_>) -> Option<(Node<'_>, Node<'_>)> {
-    match entry.kind() {
-        Kind::Identifier => Some((entry, entry)),
-        Kind::Pair => entry.field(Field::Key).zip(entry.field(Field::Value)),
-        Kind::Method => Some((entry.field(Field::Name)?, entry)),
-        _ => None,
     }
 }
 

@@ -11,6 +11,7 @@ use crate::js::grammar::{Field, Kind, Node};
 use crate::js::hoist::{bound_names, declared_by, named};
 use crate::js::mask::import_call;
 use crate::js::modules::{imported_names, renaming};
+use crate::js::parts::import_specifier;
 
 impl<'t> Walker<'_, '_, 't> {
     pub(super) fn read_bindings(&mut self, root: Node<'t>) {
@@ -41,8 +42,7 @@ impl<'t> Walker<'_, '_, 't> {
     }
 
     fn import(&mut self, statement: Node<'t>, types: &mut FxHashSet<&'t str>) {
-        let holder = statement.find(Kind::ImportRequire).unwrap_or(statement);
-        let Some(specifier) = holder.field(Field::Source).and_then(Node::string) else { return };
+        let Some(specifier) = import_specifier(statement) else { return };
         for (local, name) in imported_names(statement) {
             self.bind(local, specifier, name.as_slice());
             types.extend(statement.find(Kind::TypeKeyword).map(|_| local));

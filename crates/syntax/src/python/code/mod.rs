@@ -7,14 +7,15 @@ mod texts;
 use codeatlas_model::facts::bodies::{Bodies, Expr, For, MAX_DEPTH, Pattern, Yields};
 use codeatlas_model::{Language, Name};
 
-use super::detailed::{Field, GRAMMAR, Kind, Node, bare, imported, module_name};
+use super::detailed::{Field, GRAMMAR, Kind, Node, bare, imported};
+use super::module_name;
 use crate::lines::Lines;
 use crate::tree::Refusal;
 
 /// The variable, which no code can name, that holds what a function yielded last.
 const YIELDED: &str = "<yielded>";
 
-pub(crate) fn lower(_path: &str, language: Language, text: &str) -> Result<Bodies, Refusal> {
+pub(crate) fn lower(language: Language, text: &str) -> Result<Bodies, Refusal> {
     // The cells of a notebook have no lines in its file, so nothing found in them could be shown.
     if language == Language::Notebook {
         return Ok(Bodies::default());
@@ -171,7 +172,7 @@ impl<'t> Lowerer<'t> {
 
     fn import(&mut self, statement: Node<'t>) -> Expr {
         if let (Some(module), Some(_)) = (statement.field(Field::Module), statement.find(Kind::Wildcard)) {
-            return Expr::ImportAll(Box::new(Expr::Import(module_name(module).into())));
+            return Expr::ImportAll(Box::new(Expr::Import(module_name(module.text()))));
         }
         Expr::Sequence(bindings(statement).map(|(name, value)| Expr::bind(name, value)).collect())
     }
@@ -180,7 +181,7 @@ impl<'t> Lowerer<'t> {
 /// The names that an import binds.
 fn bindings(statement: Node<'_>) -> impl Iterator<Item = (&str, Expr)> {
     imported(statement).map(|import| {
-        let module = if import.member.is_some() || import.is_aliased { &import.module } else { import.bound };
+        let module = if import.member.is_some() || import.is_aliased { import.module.as_str() } else { import.bound };
         let module = Expr::Import(module.into());
         (import.bound, import.member.into_iter().fold(module, Expr::member))
     })

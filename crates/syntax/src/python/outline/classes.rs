@@ -5,12 +5,13 @@ use codeatlas_model::facts::outline::ItemId;
 use rustc_hash::FxHashMap;
 
 use super::scope::{self, Binding, Group, Place};
-use super::types::{listed, parameter_list, show_parameters};
+use super::types::{parameter_list, show_parameters};
 use super::{Walker, docs};
 use crate::python::detailed::{
     Field, Kind, Node, bare, callee, decorators, formals, keyword, own_code, positional, split_attribute,
     split_subscript, string, targets, undecorated,
 };
+use crate::spelling::joined;
 
 /// Classes nested deeper than this have no members.
 const MAX_NESTING: usize = 32;
@@ -139,7 +140,7 @@ impl<'t> Walker<'_, '_, 't> {
         let metaclass = keyword(node, "metaclass").map(|metaclass| self.origins.last(metaclass));
         contract.attributes.extend(metaclass.map(|metaclass| format!("metaclass={metaclass}")));
         contract.signature += &show_parameters(&info.type_parameters);
-        contract.signature.extend((!bases.is_empty()).then(|| format!("({})", listed(&bases))));
+        contract.signature.extend((!bases.is_empty()).then(|| format!("({})", joined(&bases, ", "))));
         (contract.bases, contract.type_parameters) = (bases, info.type_parameters.clone());
         info.id = self.add(group, owner, contract, docs::docstring(body));
         if info.nesting < MAX_NESTING {

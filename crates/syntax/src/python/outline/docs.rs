@@ -1,6 +1,7 @@
 //! Docstrings, and the comments that Sphinx takes for the docs of an attribute.
 
 use super::scope::Binding;
+use crate::lines::dedent;
 use crate::python::detailed::{Kind, Node, bare, string};
 
 /// The docstring of a module or block, without its indentation.
@@ -31,12 +32,4 @@ pub(super) fn deprecates(docs: &str) -> bool {
 
 pub(super) fn hides(docs: &str) -> bool {
     docs.lines().any(|line| line.trim() == ":meta private:")
-}
-
-fn dedent(text: &str) -> String {
-    let indentation = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-    let margin = rest.lines().filter(|line| !line.trim().is_empty()).map(indentation).min().unwrap_or(0);
-    let rest = rest.lines().map(|line| &line[margin.min(indentation(line))..]);
-    std::iter::once(first.trim_start()).chain(rest).collect::<Vec<_>>().join("\n")
 }

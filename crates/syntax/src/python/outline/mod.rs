@@ -17,15 +17,14 @@ use std::ops::Range;
 
 use codeatlas_model::Language;
 use codeatlas_model::contract::{Contract, Modifier, TypeParameter};
-use codeatlas_model::facts::Visibility;
 use codeatlas_model::facts::outline::{Item, ItemId};
-use codeatlas_model::facts::python::is_dunder;
 use rustc_hash::FxHashMap;
 
 use self::classes::ClassInfo;
 use self::origins::Origins;
 use self::scope::{Binding, Group};
 use super::detailed::{GRAMMAR, Kind, Tree, undecorated};
+use super::visibility;
 use crate::outliner::Outliner;
 use crate::tree::Refusal;
 
@@ -90,8 +89,7 @@ impl<'t> Walker<'_, '_, 't> {
         contract: Contract,
         (at, whole): (Range<usize>, Range<usize>),
     ) -> ItemId {
-        let is_private = name.starts_with('_') && !is_dunder(name);
-        let mut item = Item::new(name, if is_private { Visibility::Private } else { Visibility::Public }, contract);
+        let mut item = Item::new(name, visibility(name), contract);
         if let Some(owner) = owner {
             (item.parent, item.qualifier) = (Some(owner.id), self.out.item(owner.id).symbol().into());
         }

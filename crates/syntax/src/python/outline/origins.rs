@@ -23,7 +23,7 @@ impl<'t> Origins<'t> {
         for import in statements.flat_map(imported) {
             imports.entry(import.bound).or_insert_with(|| match import.member {
                 Some(member) => format!("{}.{member}", import.module),
-                None if import.is_aliased => import.module,
+                None if import.is_aliased => import.module.into(),
                 None => import.bound.to_owned(),
             });
         }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::types::spell;
-use crate::python::detailed::{Field, Kind, Node, Tree, bare, is_main_test, string, targets, undecorated};
+use crate::python::detailed::{Field, Kind, Node, Tree, bare, string, targets, undecorated};
+use crate::python::is_main_test;
 
 /// Statements under more branches than this share the conditions of the outer ones.
 const MAX_CONDITIONS: usize = 16;
@@ -156,7 +157,7 @@ impl<'t> Gatherer<'t> {
             let mut own = rest.clone();
             if let Some(condition) = clause.field(Field::Condition).map(bare) {
                 let text = spell(self.tree, condition);
-                if is_main_test(condition) {
+                if is_main_test(condition.text()) {
                     continue;
                 } else if text.ends_with("TYPE_CHECKING") {
                     own.type_only |= condition.kind() != Kind::Not && condition.kind() != Kind::Boolean;

@@ -9,7 +9,7 @@ use super::Walker;
 use crate::python::detailed::{
     Field, GRAMMAR, Kind, Node, Tree, bare, callee, has_prefix, split_attribute, split_subscript, string,
 };
-use crate::spelling;
+use crate::spelling::{self, joined, split_outside_brackets};
 
 /// What may stand around the type of a variable or field without being part of it.
 const QUALIFIERS: &[&str] = &["ClassVar", "Final", "Required", "NotRequired", "ReadOnly", "dataclasses.InitVar"];
@@ -85,7 +85,7 @@ impl Walker<'_, '_, '_> {
             Kind::Sequence => {
                 let parts: Vec<Type> = node.children().map(part).collect();
                 let (open, close) = if node.text().starts_with('[') { ('[', ']') } else { ('(', ')') };
-                Type::new(format!("{open}{}{close}", listed(&parts)), Shape::Other, parts)
+                Type::new(format!("{open}{}{close}", joined(&parts, ", ")), Shape::Other, parts)
             }
             Kind::Identifier | Kind::Attribute | Kind::MemberType | Kind::Subscript | Kind::GenericType => {
                 let (head, arguments) = split_subscript(node).unwrap_or((node, Vec::new()));
@@ -147,26 +147,18 @@ impl Walker<'_, '_, '_> {
 pub(super) fn spell(tree: &Tree<'_>, node: Node<'_>) -> String {
     let node = bare(node);
     let (mut code, mut from) = (String::new(), node.range().start);
-    let copy = |code: &mut String, mut from: usize, to: usize| {
-        let comments = &tree.comments[tree.comments.partition_point(|comment| comment.start < from)..];
-        for comment in comments.iter().take_while(|comment| comment.end <= to) {
-            code.push_str(tree.text().get(from..comment.start).unwrap_or(""));
-            from = comment.end;
-        }
-        code.push_str(tree.text().get(from..to).unwrap_or(""));
-    };
     for part in std::iter::once(node).chain(node.descendants()) {
         if let Some(value) = (part.range().start >= from).then(|| string(part)).flatten() {
-            copy(&mut code, from, part.range().start);
+            tree.push_code(from..part.range().start, &mut code);
             code.extend([if has_prefix(part, &['b']) { " b" } else { " " }, &quoted(&value)]);
             from = part.range().end;
         } else if part.range().start >= from && matches!(part.kind(), Kind::Integer | Kind::Float) {
-            copy(&mut code, from, part.range().start);
+            tree.push_code(from..part.range().start, &mut code);
             code.push_str(&number(part.text()));
             from = part.range().end;
         }
     }
-    copy(&mut code, from, node.range().end);
+    tree.push_code(from..node.range().end, &mut code);
     spelling::spell(&code, Family::Python)
 }
 
@@ -179,10 +171,6 @@ pub(super) fn show_parameters(parameters: &[TypeParameter]) -> String {
     };
     let shown: Vec<String> = parameters.iter().map(show).collect();
     if shown.is_empty() { String::new() } else { format!("[{}]", shown.join(", ")) }
-}
-
-pub(super) fn listed(types: &[Type]) -> String {
-    types.iter().map(|own| own.text.as_str()).collect::<Vec<_>>().join(", ")
 }
 
 fn quoted(value: &str) -> String {
@@ -232,7 +220,7 @@ fn union(mut pending: Vec<Type>) -> Type {
 }
 
 fn applied(name: String, mut parts: Vec<Type>) -> Type {
-    let text = if parts.is_empty() { name.clone() } else { format!("{name}[{}]", listed(&parts)) };
+    let text = if parts.is_empty() { name.clone() } else { format!("{name}[{}]", joined(&parts, ", ")) };
     let shape = match (name.as_str(), &parts[..]) {
         ("Any" | "object", []) => Shape::Any,
         ("Never", []) => Shape::Never,
@@ -260,18 +248,6 @@ fn applied(name: String, mut parts: Vec<Type>) -> Type {
         _ => {}
     }
     Type::new(text, shape, parts)
-}
-
-fn split_outside_brackets(text: &str, mark: char) -> Vec<&str> {
-    let (mut depth, mut in_string) = (0, false);
-    let splits = |c: char| {
-        in_string ^= c == '"';
-        if !in_string {
-            depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
-        }
-        c == mark && depth == 0 && !in_string
-    };
-    text.split(splits).map(str::trim).collect()
 }
 
 /// The list of type parameters of a function, class or `type` statement.

@@ -6,6 +6,7 @@ use super::Lowering;
 use crate::rust::grammar::{Field, Kind, Node};
 use crate::rust::literals;
 use crate::rust::paths::head;
+use crate::spelling::operator;
 
 /// Functions whose result is, to the evaluator, their only argument.
 #[rustfmt::skip]
@@ -170,7 +171,7 @@ impl Lowering<'_> {
         let between = self.text.get(first.range().end..second.range().start).unwrap_or("");
         let (left, right) = (self.expression(first), self.expression(second));
         let assign = |target: Expr, value: Expr| Expr::Assign(Box::new(target), Box::new(value));
-        match (node.kind(), between.trim()) {
+        match (node.kind(), operator(between)) {
             (Kind::Index, _) => Expr::Index(Box::new(left), Box::new(right)),
             (Kind::Assignment, _) => assign(left, right),
             (Kind::CompoundAssignment, "+=") if left.is_inert() => assign(left.clone(), Expr::Add(vec![left, right])),

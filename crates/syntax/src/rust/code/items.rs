@@ -6,9 +6,8 @@ use codeatlas_model::facts::rust::ScopeId;
 use compact_str::{ToCompactString, format_compact};
 
 use super::Lowering;
-use crate::rust::branches::{self, MAX_MACRO_DEPTH};
+use crate::rust::branches;
 use crate::rust::grammar::{Field, Kind, Node};
-use crate::rust::lexer::{self, TokenKind};
 use crate::rust::members::type_name;
 use crate::rust::paths::head;
 
@@ -132,11 +131,9 @@ impl<'s> Lowering<'s> {
     }
 
     fn item_macro(&mut self, call: Node<'_>, qualifier: Option<&str>) {
-        let tokens = lexer::lex(self.text.get(call.range()).unwrap_or(""), call.range().start);
-        let open = tokens.iter().position(|token| token.kind == TokenKind::Open);
-        let Some(open) = open.filter(|&open| open >= 2 && self.macro_depth < MAX_MACRO_DEPTH) else { return };
+        let branches = branches::of_call(self.text, call.range(), self.macro_depth);
         self.macro_depth += 1;
-        for branch in branches::parse(self.text, &tokens, open).unwrap_or_default() {
+        for branch in branches.unwrap_or_default() {
             self.items(branch.tree.root(), qualifier);
         }
         self.macro_depth -= 1;

@@ -24,7 +24,7 @@ const INERT_ATTRIBUTES: &[&str] = &["allow", "cfg", "deny", "doc", "expect", "in
 impl<'s> Lowering<'s> {
     /// The attributes in one `#[…]`, as calls of macros.
     pub(super) fn attribute(&mut self, node: Node<'_>) -> Vec<Expr> {
-        let tokens = self.lex(node.range());
+        let tokens = lexer::lex_range(self.text, node.range());
         let Some(open) = tokens.iter().position(|token| token.kind == TokenKind::Open) else { return Vec::new() };
         let (mut pending, mut calls) = (Vec::from_iter(entries(&tokens, open + 1..tokens[open].close)), Vec::new());
         while let Some(range) = pending.pop() {
@@ -78,7 +78,7 @@ impl<'s> Lowering<'s> {
             return Expr::Unknown;
         }
         self.macro_depth += 1;
-        let lowered = self.expansion(&self.lex(range));
+        let lowered = self.expansion(&lexer::lex_range(self.text, range));
         self.macro_depth -= 1;
         lowered.unwrap_or_default()
     }
@@ -187,9 +187,5 @@ impl<'s> Lowering<'s> {
         parts.push(Expr::Text(rest.into()));
         parts.retain(|part| !matches!(part, Expr::Text(text) if text.is_empty()));
         Expr::Template(parts)
-    }
-
-    fn lex(&self, range: Range<usize>) -> Vec<Token<'s>> {
-        lexer::lex(self.text.get(range.clone()).unwrap_or(""), range.start)
     }
 }

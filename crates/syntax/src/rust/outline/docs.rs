@@ -1,7 +1,7 @@
 //! Doc comments as the Markdown that rustdoc shows.
 
-/// Words after a code fence that leave it a Rust example.
-const EXAMPLE_WORDS: &[&str] = &["rust", "ignore", "no_run", "should_panic", "compile_fail", "edition", "standalone"];
+use crate::lines::{indentation, margin};
+use crate::rust::doctests::is_rust;
 
 /// Adds the lines of a comment and returns true, if it is a doc comment of the wanted kind.
 pub(super) fn read(comment: &str, inner: bool, lines: &mut Vec<String>) -> bool {
@@ -20,8 +20,7 @@ pub(super) fn read(comment: &str, inner: bool, lines: &mut Vec<String>) -> bool 
 
 /// Without the common indentation and the hidden lines of examples, whose fences name their language.
 pub(super) fn markdown(lines: &[String]) -> String {
-    let indentation = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let common = lines.iter().filter(|line| !line.trim().is_empty()).map(|line| indentation(line)).min().unwrap_or(0);
+    let common = margin(lines.iter().map(String::as_str));
     let mut markdown = String::new();
     // The open fence, and whether it holds Rust.
     let mut open: Option<(&str, bool)> = None;
@@ -30,8 +29,7 @@ pub(super) fn markdown(lines: &[String]) -> String {
         let (fence, info) = code.split_at(code.len() - code.trim_start_matches(['`', '~']).len());
         match open {
             None if fence.len() >= 3 && !info.contains('`') => {
-                let mut words = info.split([',', ' ']).filter(|word| !word.is_empty());
-                let is_rust = words.next().is_none_or(|word| EXAMPLE_WORDS.iter().any(|own| word.starts_with(own)));
+                let is_rust = is_rust(info);
                 open = Some((fence, is_rust));
                 markdown.extend([&line[..indentation(line)], fence, if is_rust { "rust" } else { info }]);
             }

@@ -5,7 +5,7 @@ use codeatlas_model::contract::EffectKind::{self, *};
 use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
-use crate::rust::branches::{self, MAX_MACRO_DEPTH};
+use crate::rust::branches;
 use crate::rust::grammar::{Field, Kind, Node};
 use crate::rust::imports::leaves;
 use crate::rust::lexer::{self, TokenKind};
@@ -65,10 +65,8 @@ impl Origins {
     fn with_calls(source: &str, body: Node<'_>, depth: usize) -> Origins {
         let mut origins = Origins::of(body.children());
         let calls = body.children().filter(|node| matches!(node.kind(), Kind::MacroCall | Kind::Statement));
-        for call in calls.filter(|call| depth < MAX_MACRO_DEPTH && call.text().contains("use ")) {
-            let tokens = lexer::lex(call.text(), call.range().start);
-            let open = tokens.iter().position(|token| token.kind == TokenKind::Open).filter(|&open| open >= 2);
-            for branch in open.and_then(|open| branches::parse(source, &tokens, open)).unwrap_or_default() {
+        for call in calls.filter(|call| call.text().contains("use ")) {
+            for branch in branches::of_call(source, call.range(), depth).unwrap_or_default() {
                 for (name, origin) in Origins::with_calls(source, branch.tree.root(), depth + 1).names {
                     origins.names.entry(name).or_insert(origin);
                 }
@@ -160,8 +158,8 @@ fn called_among_tokens(code: &str) -> Vec<Name> {
     let (mut called, mut path, mut previous) = (Vec::new(), Name::default(), "");
     for token in lexer::lex(code, 0) {
         match token.kind {
-            lexer::TokenKind::Word if previous == "::" => path.push_str(token.text),
-            lexer::TokenKind::Word if previous != "." => path = token.text.into(),
+            TokenKind::Word if previous == "::" => path.push_str(token.text),
+            TokenKind::Word if previous != "." => path = token.text.into(),
             _ if token.code() == "::" => path.push_str("::"),
             _ => called.extend(Some(std::mem::take(&mut path)).filter(|path| token.code() == "(" && !path.is_empty())),
         }

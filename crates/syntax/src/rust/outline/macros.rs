@@ -17,7 +17,7 @@ use crate::rust::tokens::makes_no_items;
 impl Walk<'_, '_> {
     pub(super) fn macro_definition(&mut self, at: Context<'_>, node: Node<'_>, marks: &Marks) {
         let Some(name) = node.field(Field::Name) else { return };
-        let tokens = lexer::lex(at.tree.text().get(name.range().end..node.range().end).unwrap_or(""), name.range().end);
+        let tokens = lexer::lex_range(at.tree.text(), name.range().end..node.range().end);
         let rules = lexer::outermost(&tokens, 1..tokens.first().map_or(0, |open| open.close));
         let matchers = rules.filter(|&open| tokens.get(tokens[open].close + 1).is_some_and(|next| next.code() == "=>"));
         let matchers = matchers.filter_map(|open| tokens.get(open + 1..tokens[open].close));
@@ -44,7 +44,7 @@ impl Walk<'_, '_> {
     pub(super) fn macro_call(&mut self, at: Context<'_>, node: Node<'_>, marks: &Marks) {
         let Some((name, path)) = node.field(Field::Macro).and_then(|name| Some((name, head(name)?))) else { return };
         let tokens = lexer::lex(node.text(), node.range().start);
-        let Some(open) = tokens.iter().position(|token| token.kind == TokenKind::Open).filter(|&open| open >= 2) else {
+        let Some(open) = lexer::call_bracket(&tokens) else {
             return;
         };
         if makes_no_items(last_segment(&path)) {

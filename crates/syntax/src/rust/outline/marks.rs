@@ -5,7 +5,7 @@ use std::ops::Range;
 use codeatlas_model::{Family, Name};
 
 use super::docs;
-use crate::rust::attributes::{condition, entries, path_at};
+use crate::rust::attributes::{arguments_at, condition, entries, path_at};
 use crate::rust::grammar::{Kind, Node, Tree};
 use crate::rust::lexer::{self, Token, TokenKind};
 use crate::rust::literals;
@@ -118,11 +118,7 @@ impl Marks {
         let mut pending = vec![(open + 1..tokens[open].close, None::<Range<usize>>)];
         while let Some((range, when)) = pending.pop() {
             let (path, after) = path_at(&tokens, range.clone());
-            let arguments = match tokens.get(after).filter(|_| after < range.end) {
-                Some(open) if open.kind == TokenKind::Open => after + 1..open.close,
-                Some(_) => after + 1..range.end,
-                None => after..after,
-            };
+            let arguments = arguments_at(&tokens, after..range.end);
             let string = tokens[arguments.clone()].first().filter(|token| token.kind == TokenKind::Text);
             let mut listed = entries(&tokens, arguments.clone());
             match path.as_str() {
