@@ -109,10 +109,11 @@ impl<'a> Bound<'a> {
             let is_module = file.role != FileRole::Data && path::without_extension(rest) == pattern;
             rest == pattern || path::below(pattern, rest).is_some() || is_module
         });
-        // Brackets are also the names of real folders, such as `[slug]`.
-        let Some(wild) = pattern.find(WILDCARDS).filter(|_| spelled_out.is_empty()) else { return spelled_out };
-        let inside = format!("{pattern}/**");
-        below(&pattern[..wild], &|rest, _| glob_match(pattern, rest) || glob_match(&inside, rest))
+        let Some((glob, wild)) = self.glob_in(&prefix, pattern).filter(|_| spelled_out.is_empty()) else {
+            return spelled_out;
+        };
+        let (inside, start) = (format!("{glob}/**"), pattern.len() - glob.len());
+        below(&pattern[..wild], &|rest, _| glob_match(glob, &rest[start..]) || glob_match(&inside, &rest[start..]))
     }
 
     /// All that one selector names.
@@ -159,8 +160,9 @@ impl<'a> Bound<'a> {
             }
             Selector::Path(_) if pattern.ends_with('*') && !pattern.ends_with("**") => {
                 let mut entries: BTreeMap<&str, Vec<u32>> = BTreeMap::new();
+                let glob = self.glob_in("", pattern).map_or(pattern, |(glob, _)| glob);
                 for &file in &whole.files {
-                    if let Some(entry) = entry(self.file(file), pattern) {
+                    if let Some(entry) = entry(self.file(file), pattern.len() - glob.len(), glob) {
                         entries.entry(entry).or_default().push(file);
                     }
                 }
@@ -213,19 +215,35 @@ impl<'a> Bound<'a> {
 
     /// The start of a pattern that has no wildcard.
     fn fixed_folder<'p>(&self, pattern: &'p str) -> &'p str {
+        let glob = self.glob_in("", pattern).filter(|_| !self.starts_a_path(pattern));
+        glob.map_or(pattern, |(_, wild)| path::shown(path::parent(&pattern[..wild])))
+    }
+
+    /// The end of a pattern that is read as a glob, and where in the pattern its first wildcard stands.
+    ///
+    /// Brackets are also in the names of real folders, such as `[slug]`. Those below `prefix` stand for themselves.
+    fn glob_in<'p>(&self, prefix: &str, pattern: &'p str) -> Option<(&'p str, usize)> {
+        let is_real = |folder: &&str| folder.contains(WILDCARDS) && self.starts_a_path(&[prefix, folder].concat());
+        let start = pattern.rmatch_indices('/').map(|(slash, _)| &pattern[..=slash]).find(is_real).map_or(0, str::len);
+        Some((&pattern[start..], start + pattern[start..].find(WILDCARDS)?))
+    }
+
+    fn starts_a_path(&self, start: &str) -> bool {
         let files = &self.sources.files;
-        let next = files.get(files.partition_point(|file| file.path.as_str() < pattern));
-        let wild = pattern.find(WILDCARDS).filter(|_| next.is_none_or(|file| !file.path.starts_with(pattern)));
-        wild.map_or(pattern, |wild| path::shown(path::parent(&pattern[..wild])))
+        files
+            .get(files.partition_point(|file| file.path.as_str() < start))
+            .is_some_and(|file| file.path.starts_with(start))
     }
 }
 
 /// The outermost folder around a file that matches a glob, or else the file without its extensions.
-fn entry<'a>(file: &'a SourceFile, pattern: &str) -> Option<&'a str> {
+///
+/// The glob is about what follows the first `start` bytes of the path.
+fn entry<'a>(file: &'a SourceFile, start: usize, glob: &str) -> Option<&'a str> {
     let mut folders = file.path.match_indices('/').map(|(slash, _)| &file.path[..slash]);
-    folders.find(|folder| glob_match(pattern, folder)).or_else(|| {
+    folders.find(|folder| folder.get(start..).is_some_and(|rest| glob_match(glob, rest))).or_else(|| {
         let name = path::file_name(&file.path);
-        let is_front = FRONT_FILES.iter().any(|start| name.starts_with(start));
+        let is_front = FRONT_FILES.iter().any(|front| name.starts_with(front));
         let stem = name.split('.').next().filter(|stem| !stem.is_empty() && !is_front)?;
         (file.role != FileRole::Data).then(|| &file.path[..file.path.len() - name.len() + stem.len()])
     })

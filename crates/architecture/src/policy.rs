@@ -74,11 +74,18 @@ impl Exception {
     pub fn covers(&self, finding: &Finding) -> bool {
         let holds = |pattern: &String| {
             let mut around = path::ancestors(&finding.path).map(path::shown).chain([finding.path.as_str()]);
-            around.any(|place| place == pattern || glob_match(pattern, place))
+            around.any(|place| place == pattern || matches(pattern, place))
         };
         finding.symbol.as_ref() == Some(&self.rule.text)
             && (self.paths.is_empty() || self.paths.iter().any(holds))
             && (self.specifiers.is_empty()
                 || finding.specifier.as_ref().is_some_and(|own| self.specifiers.contains(own)))
     }
+}
+
+/// The folders that a pattern and a path start with stand for themselves, even if their names have brackets.
+fn matches(pattern: &str, place: &str) -> bool {
+    let mut ends =
+        path::ancestors(place).filter_map(|folder| path::below(folder, pattern).zip(path::below(folder, place)));
+    ends.any(|(glob, rest)| glob_match(glob, rest))
 }

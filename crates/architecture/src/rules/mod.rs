@@ -9,13 +9,13 @@ use std::rc::Rc;
 
 use codeatlas_model::FindingKind;
 use codeatlas_model::finding::Severity;
+use codeatlas_model::source::Timing;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::binding::{Bound, Part};
 use crate::language::{Constraint, Rule, Selector};
 use crate::locate::{Draft, Note};
 use crate::sources::{FileRole, SourceImport, Spot};
-use codeatlas_model::source::Timing;
 
 /// One import of one file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
