@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::catalog::Catalog;
 use crate::migrations::{Contract, Migration, catalog, contracts};
 use crate::source::{self, diesel};
-use crate::usage::words;
+use crate::words::words;
 
 /// A statement with one of these words may concern tables that it does not name.
 const FAR_REACHING: &[&str] =

@@ -4,7 +4,7 @@ use codeatlas_db::Repo;
 use codeatlas_model::joined::{End, Joined, ThingKind, TieKind};
 use rustc_hash::FxHashMap;
 
-use crate::catalog::{Origin, Table};
+use crate::catalog::Origin;
 use crate::migrations::{catalog, contracts};
 use crate::resolve::Access;
 use crate::source::{self, Found, Library, diesel};
@@ -22,12 +22,8 @@ pub fn join(repo: Repo<'_>, joined: &mut Joined) {
     let (found, uses) = (source::found(repo), diesel::uses(repo));
     let mut joiner = Joiner { joined, found: &found, known: FxHashMap::default() };
     for (position, contract) in contracts(repo).all.iter().enumerate() {
-        let (users, migrations) = (Users::new(repo, position, &found, &uses), repo.unpack(&contract.migrations));
-        let is_own = |table: &&Table| {
-            let has = |origin: &Origin| migrations.iter().any(|own| own.path == origin.path);
-            contract.settings.depends_on.is_empty() || table.defined.as_ref().is_some_and(has)
-        };
-        for table in catalog(repo, position).tables.iter().filter(is_own) {
+        let users = Users::new(repo, position, &found, &uses);
+        for table in catalog(repo, position).tables.iter().filter(|table| contract.owns(repo, table)) {
             let (Some(created), id) = (&table.defined, table.id()) else { continue };
             let declared = diesel::tables(repo).iter().filter(|own| own.name == id);
             let whole = joiner.object(format!("table:{id}"), ThingKind::Table, created, "", users.of(&id, None));

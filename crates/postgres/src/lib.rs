@@ -34,3 +34,4 @@ pub mod scan;
 pub mod source;
 pub mod sql;
 pub mod usage;
+mod words;

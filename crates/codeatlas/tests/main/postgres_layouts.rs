@@ -44,6 +44,23 @@ CREATE TABLE seeded (id int);
 }
 
 #[test]
+fn a_name_that_ends_like_a_way_down_is_one_only_beside_its_way_up() {
+    let archive = "
+-- db/1_a_up.sql --
+CREATE TABLE a (id serial);
+-- db/1_a_down.sql --
+DROP TABLE a;
+-- db/2_thumbs_down.sql --
+CREATE TABLE b ();
+-- db/3_c.sql --
+CREATE TABLE c ();
+-- db/3_c_rollback.sql --
+DROP TABLE c;
+";
+    assert_eq!(found(archive), "plain 1_a_up.sql, plain 2_thumbs_down.sql, plain 3_c.sql: a b c");
+}
+
+#[test]
 fn diesel_ignores_dashes_and_reads_its_metadata() {
     let archive = "
 -- migrations/2020-03-01-000000_rename/up.sql --
@@ -176,4 +193,5 @@ fn sql_of_an_unknown_or_another_database_makes_no_contract() {
     let inventory = project.open().ask(&ScanPostgres::default()).unwrap();
     assert!(inventory.contracts.is_empty() && inventory.passed_over[0].path == "migrations");
     assert_eq!(found("-- migrations/1_a.sql --\nCREATE TABLE a (id int AUTO_INCREMENT);\n"), ": ");
+    assert_eq!(found("-- migrations/1_a.sql --\nCREATE TABLE a (serial text, extension text);\n"), ": ");
 }

@@ -1,6 +1,8 @@
 //! `ALTER TABLE`.
 
-use pg_query::protobuf::{AlterTableCmd, AlterTableStmt, AlterTableType as Change, ConstrType, ObjectType, RangeVar};
+use pg_query::protobuf::{
+    AlterTableCmd, AlterTableStmt, AlterTableType as Change, ConstrType, DropBehavior, ObjectType, RangeVar,
+};
 
 use super::constraints::Declared;
 use super::create::{default_of, identity, inherit};
@@ -48,7 +50,9 @@ impl Folder {
                 self.catalog.tables[position].columns.push(column);
                 self.add_constraints(id, declared);
             }
-            (Change::AtDropColumn, _) => self.drop_column(id, name, recurses),
+            (Change::AtDropColumn, _) => {
+                self.drop_column(id, name, recurses, command.behavior() == DropBehavior::DropCascade)
+            }
             (Change::AtAlterColumnType, Some(Tree::ColumnDef(definition))) => {
                 let data_type = definition.type_name.as_ref().map(|written| self.type_of(written));
                 edit(self, true, &|column| column.data_type = data_type.clone());

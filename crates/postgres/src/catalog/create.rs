@@ -26,7 +26,9 @@ impl Folder {
         let kind = if create.partspec.is_some() { TableKind::PartitionedTable } else { kind };
         let mut table = Table { defined: Some(self.origin.clone()), ..Table::new(id.clone(), kind) };
         table.is_partition = create.partbound.is_some();
-        table.columns_complete = create.of_typename.is_none();
+        // A statement of unknown effect may have made it first, with other columns.
+        let may_exist = || self.catalog.boundaries.iter().any(|boundary| boundary.tables.contains(&id.name));
+        table.columns_complete = create.of_typename.is_none() && !(create.if_not_exists && may_exist());
         for parent in typed!(create.inh_relations, RangeVar) {
             let parent = self.require_table(Qualified::of(parent));
             let parent = &self.catalog.tables[parent];

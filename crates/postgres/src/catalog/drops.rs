@@ -3,7 +3,7 @@
 use pg_query::protobuf::{DropBehavior, DropStmt, ObjectType};
 
 use super::fold::Folder;
-use super::{ConstraintKind, Generation, Index, ObjectName, Table};
+use super::{Generation, Index, ObjectName, Table};
 use crate::sql::{Qualified, Tree, quoted, tokens, user_type};
 
 impl Folder {
@@ -30,7 +30,7 @@ impl Folder {
                     sequence.into_iter().for_each(|sequence| self.drop_sequence(&sequence));
                 }
                 ObjectType::ObjectType | ObjectType::ObjectDomain => {
-                    self.find_type(written).into_iter().for_each(|position| self.drop_type(position));
+                    self.find_type(written).into_iter().for_each(|position| self.drop_type(position, cascades));
                 }
                 ObjectType::ObjectFunction
                 | ObjectType::ObjectProcedure
@@ -54,7 +54,7 @@ impl Folder {
         self.schemas_for(written).find_map(within)
     }
 
-    pub(super) fn drop_column(&mut self, id: &ObjectName, name: &str, recurses: bool) {
+    pub(super) fn drop_column(&mut self, id: &ObjectName, name: &str, recurses: bool, cascades: bool) {
         let Some(position) = self.position_of(id) else { return };
         let table = &mut self.catalog.tables[position];
         let Some(at) = table.columns.iter().position(|column| column.name == name) else { return };
@@ -81,8 +81,10 @@ impl Folder {
         for table in &mut self.catalog.tables {
             let points_here = |own: &super::Reference| own.table == *id && is_named(&own.columns);
             table.constraints.retain(|own| !own.references.as_ref().is_some_and(points_here));
-            if table.reads.iter().any(|read| read.table == *id && is_named(&read.columns)) {
-                views.push(table.id());
+            if let Some(read) = table.reads.iter_mut().find(|read| read.table == *id && is_named(&read.columns)) {
+                // A view that takes whole rows, as with `to_jsonb(t)`, reads each column and depends on none.
+                read.columns.retain(|column| column != name);
+                views.extend(cascades.then(|| table.id()));
             }
             if !table.parents.is_empty() && orphans.contains(&table.id()) {
                 let was_inherited = table.column_mut(name).is_some_and(|own| std::mem::take(&mut own.inherited));
@@ -90,13 +92,13 @@ impl Folder {
             }
         }
         views.into_iter().for_each(|view| self.drop_table(view));
-        next.into_iter().for_each(|(table, column)| self.drop_column(&table, &column, true));
+        next.into_iter().for_each(|(table, column)| self.drop_column(&table, &column, true, cascades));
     }
 
     pub(super) fn drop_constraint(&mut self, position: usize, name: &str) {
         let constraints = &mut self.catalog.tables[position].constraints;
         let dropped = constraints.iter().position(|own| own.name == name).map(|at| constraints.remove(at));
-        if dropped.is_some_and(|own| !matches!(own.kind, ConstraintKind::Check | ConstraintKind::ForeignKey)) {
+        if dropped.is_some_and(|own| own.has_index()) {
             self.drop_index(position, name, true);
         }
     }
@@ -150,18 +152,21 @@ impl Folder {
         }
     }
 
-    fn drop_type(&mut self, position: usize) {
+    fn drop_type(&mut self, position: usize, cascades: bool) {
         let dropped = self.catalog.types.remove(position);
+        if !cascades {
+            return;
+        }
         let text = user_type(&dropped.schema, &dropped.name);
         let is_of = |own: &Option<String>| own.as_deref().is_some_and(|own| own.trim_end_matches("[]") == text);
         let columns = self.catalog.tables.iter().flat_map(|table| {
             table.columns.iter().filter(|own| is_of(&own.data_type)).map(|own| (table.id(), own.name.clone()))
         });
         for (table, column) in columns.collect::<Vec<_>>() {
-            self.drop_column(&table, &column, true);
+            self.drop_column(&table, &column, true, true);
         }
         while let Some(domain) = self.catalog.types.iter().position(|own| is_of(&own.base)) {
-            self.drop_type(domain);
+            self.drop_type(domain, true);
         }
     }
 
@@ -179,7 +184,7 @@ impl Folder {
         let tables = self.catalog.tables.iter().filter(|table| table.schema == schema).map(Table::id);
         tables.collect::<Vec<_>>().into_iter().for_each(|table| self.drop_table(table));
         while let Some(position) = self.catalog.types.iter().position(|own| own.schema == schema) {
-            self.drop_type(position);
+            self.drop_type(position, true);
         }
         let sequences = self.catalog.sequences.iter().filter(|own| own.schema == schema).cloned();
         sequences.collect::<Vec<_>>().iter().for_each(|sequence| self.drop_sequence(sequence));

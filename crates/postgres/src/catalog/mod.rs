@@ -299,8 +299,33 @@ impl Table {
         self.constraints.iter().find(|constraint| constraint.kind == ConstraintKind::PrimaryKey)
     }
 
+    pub(crate) fn is_view(&self) -> bool {
+        matches!(self.kind, TableKind::View | TableKind::MaterializedView)
+    }
+
+    /// Without those behind constraints, which stand for them.
+    pub(crate) fn own_indexes(&self) -> impl Iterator<Item = &Index> {
+        self.indexes
+            .iter()
+            .filter(|index| !self.constraints.iter().any(|own| own.name == index.name && own.has_index()))
+    }
+
     fn column_mut(&mut self, name: &str) -> Option<&mut Column> {
         self.columns.iter_mut().find(|column| column.name == name)
+    }
+}
+
+impl Constraint {
+    /// Whether an index of the same name enforces it.
+    pub(crate) fn has_index(&self) -> bool {
+        !matches!(self.kind, ConstraintKind::Check | ConstraintKind::ForeignKey)
+    }
+}
+
+impl Removal {
+    /// What the migration does, as the end of a sentence.
+    pub(crate) fn fate(&self) -> String {
+        self.renamed_to.as_ref().map_or_else(|| "drops it".to_owned(), |name| format!("renames it to {name}"))
     }
 }
 

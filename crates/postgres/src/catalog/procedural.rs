@@ -41,7 +41,7 @@ impl Folder {
             for piece in tokens.split(|token| token.is(";")) {
                 let (lead, statement) = piece.split_at(statement_start(piece));
                 let branches = ["if", "case", "loop", "exception", "return", "exit"];
-                is_sure &= !lead.iter().chain(statement.first()).any(|word| branches.iter().any(|own| word.is(own)));
+                is_sure &= !lead.iter().chain(statement.first()).any(|word| word.is_any(&branches));
                 let text = statement.first().zip(statement.last()).map(|(first, last)| &body[first.start..last.end()]);
                 let is_ddl = statement.first().is_some_and(|word| is_ddl_word(word) || word.is("comment"));
                 match text.filter(|_| is_sure && is_ddl).map(|text| (sql::parse(text), text)) {
@@ -79,13 +79,17 @@ impl Folder {
     }
 
     pub(super) fn broken(&mut self, text: &str, fault: &Fault) {
-        let (tokens, unread) = tokens(text);
+        // What lies past a limit may be huge, and is not read.
+        let (tokens, unread) = tokens(if fault.is_limit { &text[..fault.offset] } else { text });
         let mut reach = Reach::default();
         // A missing semicolon joins statements, and an open quote hides them.
         (0..tokens.len()).filter(|&at| is_ddl_word(&tokens[at])).take(64).for_each(|at| reach.add_ddl(&tokens[at..]));
         let is_known = tokens.first().is_some_and(|word| word.kind != sql::TokenKind::Ident);
         if unread.is_some() || !is_known {
             reach.add(None, true);
+        }
+        if fault.is_limit {
+            reach.reshaped.clone_from(&reach.tables);
         }
         let subject = format!("A statement that cannot be read ({})", fault.message);
         self.doubt(CatalogBoundaryKind::BrokenStatement, &subject, reach);
@@ -112,11 +116,16 @@ impl Folder {
         if !reach.is_any_ddl {
             return;
         }
-        if reach.any_table || !reach.reshaped.is_empty() {
-            let reached =
-                self.catalog.tables.iter_mut().filter(|own| reach.any_table || reach.reshaped.contains(&own.name));
-            reached.for_each(|table| table.columns_complete = false);
-        }
+        let all = &self.catalog.tables;
+        let reshaped: Vec<usize> = match reach.any_table {
+            true => (0..all.len()).collect(),
+            // Partitions and children get the columns of their parent.
+            false => (0..all.len())
+                .filter(|&at| reach.reshaped.contains(&all[at].name))
+                .flat_map(|at| self.family(at))
+                .collect(),
+        };
+        reshaped.into_iter().for_each(|at| self.catalog.tables[at].columns_complete = false);
         let tables: Vec<String> = reach.tables.into_iter().collect();
         let what = match (reach.any_table, tables.is_empty()) {
             (true, _) => "any table".to_owned(),
@@ -141,7 +150,7 @@ impl Reach {
             [first, rest @ ..] if first.is("execute") => {
                 // The text starts with a constant, perhaps as the pattern of `format`.
                 let start = rest.iter().find(|token| !token.is("format") && !token.is("(")).and_then(Token::string);
-                let is_whole = rest.len() == 1 || rest[0].is("format") && rest.iter().all(|token| !token.is("||"));
+                let is_whole = rest.len() <= 1 || rest[0].is("format") && rest.iter().all(|token| !token.is("||"));
                 // `?` is a token that is no name.
                 let text = start.map(|text| without_placeholders(&text) + if is_whole { "" } else { "? ?" });
                 match text.as_deref().map(|text| tokens(text).0) {
@@ -156,15 +165,14 @@ impl Reach {
     }
 
     fn add_ddl(&mut self, statement: &[Token<'_>]) {
-        let [verb, rest @ ..] = statement else { return };
+        let Some((verb, rest)) = statement.split_first().filter(|(verb, _)| is_ddl_word(verb)) else { return };
         let modifiers = ["or", "replace", "unique", "unlogged", "materialized", "foreign", "recursive"];
-        let Some(at) = rest.iter().position(|word| !modifiers.iter().any(|own| word.is(own))) else { return };
+        let Some(at) = rest.iter().position(|word| !word.is_any(&modifiers)) else { return };
         let (kind, rest) = (&rest[at], &rest[at + 1..]);
         let has = |word: &str| rest.iter().any(|token| token.is(word));
         let after =
             |word: &str| rest.iter().position(|token| token.is(word)).and_then(|at| table_name(&rest[at + 1..]).0);
-        if !is_ddl_word(verb) {
-        } else if kind.is("table") || kind.is("view") {
+        if kind.is("table") || kind.is("view") {
             let (name, actions) = table_name(rest);
             let is_renamed = actions.first().is_some_and(|word| word.is("rename"))
                 && actions.get(1).is_some_and(|word| word.is("to"));
@@ -177,19 +185,19 @@ impl Reach {
         } else if kind.name().is_none() || (verb.is("drop") && (kind.is("schema") || kind.is("type") && has("cascade")))
         {
             self.add(None, true);
-        } else if ["type", "domain", "sequence"].iter().any(|own| kind.is(own)) {
+        } else if kind.is_any(&["type", "domain", "sequence"]) {
             self.add(None, false);
         }
     }
 }
 
 fn is_ddl_word(word: &Token<'_>) -> bool {
-    word.is("create") || word.is("alter") || word.is("drop")
+    word.is_any(&["create", "alter", "drop"])
 }
 
 /// Where the statement starts in what stands between two semicolons of PL/pgSQL.
 fn statement_start(piece: &[Token<'_>]) -> usize {
-    let opens = |word: &Token<'_>| ["begin", "then", "else", "loop"].iter().any(|own| word.is(own));
+    let opens = |word: &Token<'_>| word.is_any(&["begin", "then", "else", "loop"]);
     let runs = |word: &Token<'_>| is_ddl_word(word) || word.is("execute") || word.is("comment");
     let start = (0..piece.len()).find(|&at| runs(&piece[at]) && (at == 0 || opens(&piece[at - 1])));
     start.unwrap_or(piece.len())
@@ -202,7 +210,7 @@ fn called(tokens: &[Token<'_>]) -> Vec<String> {
 /// The table that the words after `TABLE` name, unless it is computed, and what follows it.
 fn table_name<'a, 'b>(words: &'a [Token<'b>]) -> (Option<String>, &'a [Token<'b>]) {
     let skipped = ["if", "not", "exists", "only"];
-    let mut rest = &words[words.iter().take_while(|word| skipped.iter().any(|own| word.is(own))).count()..];
+    let mut rest = &words[words.iter().take_while(|word| word.is_any(&skipped)).count()..];
     while rest.get(1).is_some_and(|next| next.is(".")) {
         rest = &rest[2..];
     }
@@ -221,9 +229,7 @@ fn reshapes(actions: &[Token<'_>]) -> bool {
     let mut starts = std::iter::once(0).chain((1..actions.len()).filter(|&at| actions[at - 1].is(",")));
     actions.is_empty()
         || starts.any(|at| match &actions[at..] {
-            [verb, next, ..] if verb.is("add") || verb.is("drop") || verb.is("rename") => {
-                !others.iter().any(|own| next.is(own))
-            }
+            [verb, next, ..] if verb.is_any(&["add", "drop", "rename"]) => !next.is_any(&others),
             [verb, ..] => verb.is("alter") || (at == 0 && verb.name().is_none()),
             [] => false,
         })

@@ -3,7 +3,7 @@
 use pg_query::protobuf::{AlterObjectSchemaStmt, ObjectType, RenameStmt};
 
 use super::fold::Folder;
-use super::{ConstraintKind, Generation, ObjectName, Table};
+use super::{Generation, ObjectName, Table};
 use crate::sql::{Qualified, quoted, tokens, user_type};
 
 impl Folder {
@@ -144,7 +144,7 @@ impl Folder {
         let table = &mut self.catalog.tables[position];
         let mut has_index = is_index;
         if let Some(constraint) = table.constraints.iter_mut().find(|own| own.name == old) {
-            let is_key = !matches!(constraint.kind, ConstraintKind::Check | ConstraintKind::ForeignKey);
+            let is_key = constraint.has_index();
             has_index |= is_key;
             if is_key || !is_index {
                 constraint.name = new.to_owned();

@@ -68,6 +68,24 @@ fn a_drop_takes_what_depends_on_it() {
 }
 
 #[test]
+fn a_drop_without_cascade_takes_no_view_or_column() {
+    let whole_rows = "CREATE TABLE a (x int, y int); CREATE VIEW v AS SELECT to_jsonb(a) FROM a; ALTER TABLE a DROP y";
+    assert_eq!(outline(whole_rows), ["public.a(x integer)", "public.v(to_jsonb ?)"]);
+    assert_eq!(folded(whole_rows).tables[1].reads[0].columns, ["x"]);
+    let retyped = "CREATE TYPE mood AS ENUM (); CREATE TABLE a (x mood);
+        DO $$ BEGIN IF true THEN ALTER TABLE a ALTER x TYPE text; END IF; END $$; DROP TYPE mood";
+    assert_eq!(outline(retyped), ["public.a(x mood)?"]);
+}
+
+#[test]
+fn a_doubt_reaches_partitions_and_a_table_that_may_exist_already() {
+    let script = "CREATE TABLE a (x int) PARTITION BY LIST (x); CREATE TABLE a1 PARTITION OF a DEFAULT;
+        DO $$ BEGIN IF true THEN ALTER TABLE a ADD y int; CREATE TABLE b (y int); END IF; END $$;
+        CREATE TABLE IF NOT EXISTS b (); CREATE TABLE IF NOT EXISTS c ()";
+    assert_eq!(outline(script), ["public.a(x integer)?", "public.a1(x integer)?", "public.b()?", "public.c()"]);
+}
+
+#[test]
 fn what_is_temporary_or_rolled_back_leaves_nothing() {
     let script = "CREATE TABLE a (x int); CREATE TEMP TABLE a (y int); ALTER TABLE a ADD z int;
         BEGIN; CREATE TABLE b (); ROLLBACK;
@@ -108,6 +126,10 @@ fn a_function_is_a_boundary_only_if_it_is_called_and_may_change_a_table() {
 fn what_cannot_be_read_or_was_made_elsewhere_is_a_boundary() {
     let script = "CREATE TABLE a (x int); CREATE TABLE b (x int); ALTER TABLE a ADD y int int; ALTER TABLE b ADD y int";
     assert_eq!(outline(script), ["public.a(x integer)?", "public.b(x integer, y integer)"]);
+    assert_eq!(outline("CREATE TABLE a (); DO $$ BEGIN EXECUTE 'open; END $$"), ["public.a()?"]);
+    let (open, close) = ("(".repeat(300), ")".repeat(300));
+    let deep = format!("CREATE TABLE a (); CREATE TABLE b (); ALTER TABLE a ADD CHECK {open}true{close}, ADD y int");
+    assert_eq!(outline(&deep), ["public.a()?", "public.b()"]);
     assert_eq!(outline("ALTER TABLE old ADD y int"), ["public.old(y integer)?"]);
     assert_eq!(folded("ALTER TABLE old ADD y int").boundaries[0].kind, CatalogBoundaryKind::MissingTable);
     assert_eq!(folded("ALTER TABLE IF EXISTS old ADD y int; CREATE EXTENSION citext").boundaries, []);

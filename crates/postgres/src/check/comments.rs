@@ -38,8 +38,7 @@ pub(super) fn in_sql(path: &str, lines: &Lines<'_>) -> (Vec<Ignore>, Vec<Draft>)
         return (ignores, malformed);
     }
     let (tokens, fault) = sql::tokens(text);
-    let statements: Vec<Range<usize>> =
-        sql::split(text).iter().map(|own| own.start..own.start + own.text.len()).collect();
+    let statements: Vec<Range<usize>> = sql::split(text).iter().map(sql::Statement::span).collect();
     // Comments are what lies between tokens.
     let starts = tokens.iter().map(|token| token.start).chain([fault.map_or(text.len(), |fault| fault.offset)]);
     let gaps = std::iter::once(0).chain(tokens.iter().map(|token| token.end())).zip(starts);

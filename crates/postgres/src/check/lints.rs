@@ -45,7 +45,7 @@ pub fn is_version(text: &str) -> bool {
 pub(super) fn is_too_long(tokens: &[Token<'_>]) -> bool {
     let (mut outer, mut links) = (Vec::new(), 0);
     tokens.iter().any(|token| {
-        let is_any = |words: &[&str]| words.iter().any(|word| token.is(word));
+        let is_any = |words: &[&str]| token.is_any(words);
         links += usize::from(is_any(&["and", "or", ".", "["]));
         // The items of a list lie side by side.
         if is_any(&["(", "["]) {

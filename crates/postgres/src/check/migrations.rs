@@ -10,12 +10,12 @@ use sha2::{Digest, Sha256};
 
 use super::draft::{Draft, Lines, Spot, excerpt, tell_apart};
 use super::{comments, lints};
+use crate::contract::MAX_POSITION;
 use crate::migrations::{Problem, ProblemKind, Stage, contracts};
 use crate::sql::{self, Fault, Token, TokenKind};
 
 const BATCH: usize = 16;
-/// A function takes at most this many arguments, and the limit on a query's placeholders is no lower.
-const MAX_PLACEHOLDER: u32 = 1024;
+pub(super) const PAST_LIMIT: &str = "It is past a limit of CodeAtlas, and a server may take it";
 /// What a template engine fills in before a server sees the text.
 const TEMPLATE_MARKS: &[&str] = &["{{", "{%", "<%", "%(", "${", "@extschema"];
 
@@ -57,7 +57,7 @@ pub(super) fn invalid_sql(path: &str, spot: Spot, sql: &str, fault: &Fault) -> D
     let lead = if fault.is_limit { "This SQL is not checked" } else { "PostgreSQL cannot parse this" };
     let mut draft = Draft::new(FindingKind::InvalidSql, path, spot, format!("{lead}: {}", fault.message));
     if fault.is_limit {
-        draft.doubt("It is past a limit of CodeAtlas, and a server may take it");
+        draft.doubt(PAST_LIMIT);
     } else if let Some(mark) = TEMPLATE_MARKS.iter().find(|mark| sql.contains(**mark)) {
         draft.doubt(format!("It holds `{mark}`, which a tool may fill in first"));
     }
@@ -97,35 +97,25 @@ fn review(batch: &Batch, script: &Script, text: &str) -> Review {
         .iter()
         .find(|problem| matches!(problem.kind, ProblemKind::UnsetVariable | ProblemKind::SkippedMetaCommand));
     for statement in sql::split(text) {
-        let whole = statement.start..statement.start + statement.text.len();
+        let whole = statement.span();
         let spot = |offset: usize| lines.spot(lines.word(statement.start + offset), &whole);
-        let (tokens, unscanned) = sql::tokens(statement.text);
-        let rest = unscanned.and_then(|fault| statement.text.get(fault.offset..));
-        tokens
-            .iter()
-            .map(|token| token.text)
-            .chain(rest)
-            .chain([";"])
-            .for_each(|own| digest.update([own, "\0"].concat()));
-        let draft = match sql::parse(statement.text) {
-            Ok(_) if script.stage != Stage::Bootstrap && lints::is_too_long(&tokens) => {
-                broken.push(whole.clone());
-                let message = "This statement is not linted: it has too many conditions, fields or subscripts";
-                let mut draft = Draft::new(FindingKind::InvalidSql, path, spot(0), message.to_owned());
-                draft.doubt("It is past a limit of CodeAtlas, and a server may take it");
-                Some(draft)
-            }
-            Ok(_) => {
-                sound.push(whole.clone());
-                unbound_placeholder(&tokens).map(|token| {
-                    let message = format!("There is no parameter {}: a migration is run without any", token.text);
-                    Draft::new(FindingKind::InvalidPlaceholder, path, spot(token.start), message)
-                })
-            }
-            Err(fault) => {
-                broken.push(whole.clone());
-                Some(invalid_sql(path, spot(fault.offset), statement.text, &fault))
-            }
+        let fault = sql::parse(statement.text).err();
+        let tokens = scan_into(&mut digest, statement.text, fault.as_ref().is_some_and(|fault| fault.is_limit));
+        let draft = if let Some(fault) = fault {
+            broken.push(whole.clone());
+            Some(invalid_sql(path, spot(fault.offset), statement.text, &fault))
+        } else if script.stage != Stage::Bootstrap && lints::is_too_long(&tokens) {
+            broken.push(whole.clone());
+            let message = "This statement is not linted: it has too many conditions, fields or subscripts";
+            let mut draft = Draft::new(FindingKind::InvalidSql, path, spot(0), message.to_owned());
+            draft.doubt(PAST_LIMIT);
+            Some(draft)
+        } else {
+            sound.push(whole.clone());
+            unbound_placeholder(&tokens).map(|token| {
+                let message = format!("There is no parameter {}: a migration is run without any", token.text);
+                Draft::new(FindingKind::InvalidPlaceholder, path, spot(token.start), message)
+            })
         };
         if let Some(mut draft) = draft {
             unknown.iter().for_each(|problem| draft.doubt_at(path, problem.line, &problem.message));
@@ -150,11 +140,23 @@ fn review(batch: &Batch, script: &Script, text: &str) -> Review {
     }
 }
 
+/// Adds the tokens of a statement to a hash, and gives them. One that is past a limit may be huge, and gives none.
+fn scan_into<'a>(digest: &mut Sha256, statement: &'a str, is_past_limit: bool) -> Vec<Token<'a>> {
+    let mut add = |text: &str| [text, "\0"].into_iter().for_each(|part| digest.update(part));
+    let (tokens, unscanned) = if is_past_limit { (Vec::new(), None) } else { sql::tokens(statement) };
+    if is_past_limit {
+        sql::lexemes(statement).for_each(|own| add(own.text));
+    }
+    let rest = unscanned.and_then(|fault| statement.get(fault.offset..));
+    tokens.iter().map(|token| token.text).chain(rest).chain([";"]).for_each(add);
+    tokens
+}
+
 /// Only a routine or a prepared statement has parameters of its own.
 fn unbound_placeholder<'a>(tokens: &[Token<'a>]) -> Option<Token<'a>> {
-    let declares = tokens.iter().take(4).any(|word| word.is("prepare") || word.is("function") || word.is("procedure"));
+    let declares = tokens.iter().take(4).any(|word| word.is_any(&["prepare", "function", "procedure"]));
     let is_bound = |token: &Token<'_>| {
-        declares && token.text[1..].parse().is_ok_and(|number: u32| (1..=MAX_PLACEHOLDER).contains(&number))
+        declares && token.text[1..].parse().is_ok_and(|number: u32| (1..=MAX_POSITION).contains(&number))
     };
     tokens.iter().copied().find(|token| token.kind == TokenKind::Param && !is_bound(token))
 }

@@ -9,6 +9,7 @@ use crate::catalog::{Catalog, ObjectName, Removal};
 use crate::described::readings;
 use crate::migrations::{catalog, contracts};
 use crate::source::{Query, QueryDoubt};
+use crate::words::is_word;
 
 /// How alike a name must be to be suggested, from 0 to 1.
 const LIKENESS: f64 = 0.85;
@@ -35,7 +36,7 @@ impl<'db> Names<'db> {
         let mut names = Names { repo, created: FxHashMap::default(), definitions: Vec::new() };
         for (query, reading) in readings(repo) {
             reading.creates.iter().for_each(|table| *names.created.entry(table).or_insert(true) &= query.test);
-            let words = || query.forms().flat_map(|text| text.split(|own: char| !own.is_alphanumeric() && own != '_'));
+            let words = || query.forms().flat_map(|text| text.split(|letter| !is_word(letter)));
             let has = |wanted: [&str; 2]| words().any(|word| wanted.iter().any(|own| word.eq_ignore_ascii_case(own)));
             if !query.test && has(["create", "alter"]) && has(["table", "view"]) {
                 names.definitions.push((query, words().map(str::to_lowercase).collect()));
@@ -126,8 +127,8 @@ fn doubt_namesakes(draft: &mut Draft, catalog: &Catalog, table: &ObjectName, col
     }
 }
 
-fn removed(user: &User<'_>, what: &str, Removal { renamed_to, origin, .. }: &Removal) -> Draft {
-    let fate = renamed_to.as_ref().map_or_else(|| "drops it".to_owned(), |name| format!("renames it to {name}"));
+fn removed(user: &User<'_>, what: &str, removal: &Removal) -> Draft {
+    let (fate, origin) = (removal.fate(), &removal.origin);
     let message = format!("The {what} is still used here, but a migration {fate}");
     let mut draft = Draft::new(FindingKind::DroppedColumnInUse, user.path, user.spot, message);
     draft.evidence.push((origin.path.clone(), origin.line, format!("This statement {fate}")));

@@ -6,14 +6,15 @@ use codeatlas_db::{Db, Packed, Repo, Workspace, persisted};
 use codeatlas_model::FindingKind;
 
 use super::draft::{Draft, Lines, Spot, excerpt, tell_apart};
-use super::migrations::invalid_sql;
+use super::migrations::{PAST_LIMIT, invalid_sql};
 use super::names::{Names, User};
 use super::{comments, declarations};
 use crate::contract::LeadingComment;
 use crate::described::{Reading, readings};
 use crate::migrations::contracts;
 use crate::source::{Library, Query, QueryDoubt};
-use crate::sql::{Token, tokens};
+use crate::sql::{Token, after_comments, tokens};
+use crate::words::is_word;
 
 /// The text of a query is looked for this many lines past where it would end if it started at its call.
 const SLACK_LINES: u32 = 3;
@@ -94,7 +95,7 @@ fn of_query(repo: Repo<'_>, names: &Names<'_>, query: &Query, reading: &Reading,
     }
     let contract = reading.database.map_or("", |position| &contracts(repo).all[position].settings.id);
     for draft in &mut drafts {
-        (draft.specifier, draft.contract) = (Some(excerpt(without_leading_comments(&query.text))), contract.to_owned());
+        (draft.specifier, draft.contract) = (Some(excerpt(after_comments(&query.text))), contract.to_owned());
         draft.evidence.extend(query.file.iter().map(|file| (file.clone(), 1, "The SQL is in this file".to_owned())));
         if let Some(doubt) = query.doubt {
             draft.doubt(doubt.about().trim_end_matches('.'));
@@ -112,15 +113,11 @@ fn server_may_take(query: &Query, offset: usize) -> Option<&'static str> {
     let (own, all) = (number(tokens.iter().find(|token| token.start == offset)?)?, tokens.iter().filter_map(number));
     let all: BTreeSet<u16> = all.collect();
     if (1..own).all(|earlier| all.contains(&earlier)) {
-        return Some("It is past a limit of CodeAtlas, and a server may take it");
+        return Some(PAST_LIMIT);
     }
     // A server refuses an unused parameter only because it cannot tell its type.
     let sends_types = matches!(query.library, Library::Sqlx | Library::Diesel);
     sends_types.then_some("Its library sends the type of each value, so a server may take an unused one")
-}
-
-fn without_leading_comments(text: &str) -> &str {
-    &text[tokens(text).0.first().map_or(0, |first| first.start)..]
 }
 
 /// Where the word at an offset of a query stands in its source, or else the line of the query.
@@ -135,7 +132,7 @@ fn locate(query: &Query, sql: &Lines<'_>, offset: usize, source: &Lines<'_>) -> 
     let on = |line: u32, before: &str| {
         let content = source.content(line);
         let text = &source.text[content.clone()];
-        let (pattern, is_word) = ([before, wanted].concat(), |own: char| own.is_alphanumeric() || own == '_');
+        let pattern = [before, wanted].concat();
         let mut starts = text.match_indices(&pattern).map(|(at, _)| at);
         let at =
             starts.find(|&at| !text[..at].ends_with(is_word) && !text[at + pattern.len()..].starts_with(is_word))?;

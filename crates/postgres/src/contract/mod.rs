@@ -14,6 +14,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub(crate) use self::placeholders::MAX_POSITION;
 pub use self::policy::{LeadingComment, leading_comment};
 pub use self::types::*;
 use crate::catalog::Catalog;

@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use crate::sql::{Fault, TokenKind, tokens};
 
-const MAX_POSITION: u32 = 1024;
+pub(crate) const MAX_POSITION: u32 = 1024;
 const MAX_QUOTED_DIGITS: usize = 20;
 
 /// The numbers in the order of the text, and the first thing that is wrong with them.
 pub(super) fn read(text: &str) -> (Vec<u32>, Option<Fault>) {
+    if !text.contains('$') {
+        return (Vec::new(), None);
+    }
     let (tokens, cut) = tokens(text);
-    let is_any =
-        |position: usize, words: &[&str]| tokens.get(position).is_some_and(|own| words.iter().any(|word| own.is(word)));
+    let is_any = |position: usize, words: &[&str]| tokens.get(position).is_some_and(|own| own.is_any(words));
     // In these statements a `$n` is a parameter of what they define.
     if is_any(0, &["create", "prepare"])
         && (0..4).any(|position| is_any(position, &["function", "procedure", "prepare"]))

@@ -6,7 +6,7 @@ use codeatlas_model::directive::{self, Instruction};
 use serde::{Deserialize, Serialize};
 
 use super::{Eligibility, FuzzPolicy, QueryBlockKind, QueryContract};
-use crate::sql::tokens;
+use crate::sql::after_comments;
 
 /// What the comments before the first statement of a `.sql` query say of fuzzing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub enum LeadingComment {
 
 /// It is for hand-written `.sql` files: a comment in SQL that is embedded in code sets no policy.
 pub fn leading_comment(text: &str) -> Option<LeadingComment> {
-    let head = &text[..tokens(text).0.first().map_or(text.len(), |first| first.start)];
+    let head = &text[..text.len() - after_comments(text).len()];
     let mut found = None;
     for (line, comment) in (1..).zip(head.lines()) {
         let malformed = |problem: &str| {

@@ -79,8 +79,7 @@ pub fn reference(repo: Repo<'_>, languages: &[LanguageName]) -> PostgresReferenc
             Entry { anchor: anchors.claim(&name), level: 0, name, label: String::new(), blocks }
         };
         let entries = &mut reference.page.entries;
-        let (views, tables): (Vec<&Table>, Vec<&Table>) =
-            own.tables.iter().partition(|table| matches!(table.kind, TableKind::View | TableKind::MaterializedView));
+        let (views, tables): (Vec<&Table>, Vec<&Table>) = own.tables.iter().partition(|table| table.is_view());
         entries.push(group("Tables", introduction(own)));
         entries.extend(tables.into_iter().map(|table| writer.table(table)));
         entries.extend((!views.is_empty()).then(|| group("Views", Vec::new())));
@@ -157,8 +156,7 @@ impl<'a> Writer<'a> {
         blocks
             .extend((!table.columns_complete).then(|| Block::Warning(vec![Span::text("It may have other columns.")])));
         let constraints = table.constraints.iter().map(|own| (&own.name, constraint_text(own)));
-        let indexes = table.indexes.iter().filter(|index| table.constraints.iter().all(|own| own.name != index.name));
-        let rows = constraints.chain(indexes.map(|own| (&own.name, index_text(own))));
+        let rows = constraints.chain(table.own_indexes().map(|own| (&own.name, index_text(own))));
         let rows: Vec<_> = rows.map(|(name, text)| vec![vec![Span::code(name)], vec![Span::code(text)]]).collect();
         blocks.extend((!rows.is_empty()).then(|| Block::Table(vec!["Constraint or index", "Definition"], rows)));
         let link = |other: &ObjectName| Span::code(short_name(other)).linked(self.tables.get(other));

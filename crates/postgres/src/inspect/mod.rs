@@ -78,6 +78,18 @@ pub struct InspectedUser {
 /// The position of a contract, and the name of a table in it.
 type Key = (usize, ObjectName);
 
+struct Inspector<'db> {
+    repo: Repo<'db>,
+    depth: usize,
+    /// How many more tables, queries and users may be listed.
+    room: usize,
+    /// The named tables, each with its named columns, or with none if all of it is named.
+    named: BTreeMap<Key, Vec<String>>,
+    /// The tables of the named migrations and queries.
+    near: Vec<Key>,
+    all: PostgresInspection,
+}
+
 /// Beside the targets, it lists at most `max_nodes` tables and queries, `depth` steps away. Call it outside queries.
 pub fn inspect(
     repo: Repo<'_>,
@@ -85,97 +97,124 @@ pub fn inspect(
     languages: &[LanguageName],
     (depth, max_nodes): (usize, usize),
 ) -> Result<PostgresInspection, String> {
-    let (contracts, mut queries) = (contracts(repo), queries(repo));
+    let mut queries = queries(repo);
     queries.retain(|query| is_selected(repo, languages, &query.path));
     let targets = written.iter().map(|own| resolve(repo, &queries, own.trim())).collect::<Result<Vec<_>, _>>()?;
     let targets: BTreeSet<Target> = targets.into_iter().flatten().collect();
-    let id = |database: usize| contracts.all[database].settings.id.as_str();
-    let mut all = PostgresInspection::default();
-    // The named tables, with their named columns. Tables come before columns.
-    let (mut named, mut near) = (BTreeMap::<Key, Vec<String>>::new(), Vec::<Key>::new());
-    for &target in &targets {
-        match target {
-            Target::Table(database, table) => {
-                drop(named.insert((database, catalog(repo, database).tables[table].id()), Vec::new()))
-            }
-            Target::Column(database, table, _) if targets.contains(&Target::Table(database, table)) => {}
-            Target::Column(database, table, column) => {
-                let table = &catalog(repo, database).tables[table];
-                named.entry((database, table.id())).or_default().push(table.columns[column].name.clone());
-            }
-            Target::Migration(database, position) => {
-                let own = &repo.unpack(&contracts.all[database].migrations)[position];
-                near.extend(shaped_by(catalog(repo, database), &own.path).map(|table| (database, table)));
-                all.migrations.extend(InContract::each(id(database), [PostgresMigration::of(own)]));
-            }
-            Target::Query(position) => {
-                let query = &queries[position];
-                let database = query.contract.as_ref().and_then(|id| contracts.position(id));
-                near.extend(
-                    query.query_contract.tables.iter().filter_map(|used| Some((database?, used.table.clone()))),
-                );
-                all.queries.push(InspectedQuery { distance: 0, query: query.clone() });
-            }
+    let (named, near, all) = Default::default();
+    let mut inspector = Inspector { repo, depth, room: max_nodes, named, near, all };
+    inspector.add_targets(&targets, &queries);
+    for (position, query) in queries.into_iter().enumerate() {
+        if !targets.contains(&Target::Query(position)) && inspector.uses_target(&query) && inspector.admits(1) {
+            inspector.all.queries.push(InspectedQuery { distance: 1, query });
         }
     }
-    let uses_target = |query: &PostgresQuery| {
-        let database = query.contract.as_ref().and_then(|id| contracts.position(id));
-        query.query_contract.tables.iter().any(|used| {
-            let columns = database.and_then(|database| named.get(&(database, used.table.clone())));
-            columns.is_some_and(|own| own.is_empty() || own.iter().any(|column| used.columns.contains(column)))
-        })
-    };
-    let mut room = max_nodes;
-    let mut admits = |distance: usize, omitted: &mut usize| {
-        let fits = distance == 0 || (distance <= depth && room > 0);
-        room -= usize::from(fits && distance > 0);
-        *omitted += usize::from(!fits);
-        fits
-    };
-    for (position, query) in queries.iter().enumerate() {
-        if !targets.contains(&Target::Query(position)) && uses_target(query) && admits(1, &mut all.omitted_nodes) {
-            all.queries.push(InspectedQuery { distance: 1, query: query.clone() });
+    inspector.add_tables();
+    for user in diesel_users(repo, &inspector.named) {
+        if is_selected(repo, languages, &user.path) && inspector.admits(1) {
+            inspector.all.diesel_users.push(user);
         }
     }
-    let mut dependents = BTreeMap::<Key, BTreeSet<ObjectName>>::new();
-    for database in 0..contracts.all.len() {
-        for table in &catalog(repo, database).tables {
-            neighbours(table)
-                .for_each(|other| dependents.entry((database, other.clone())).or_default().extend([table.id()]));
-        }
-    }
-    let starts = named.keys().map(|key| (key.clone(), 0)).chain(near.into_iter().map(|key| (key, 1)));
-    let (mut queue, mut seen) = (starts.collect::<VecDeque<_>>(), BTreeSet::new());
-    while let Some((key, distance)) = queue.pop_front() {
-        let table = catalog(repo, key.0).table(&key.1.schema, &key.1.name);
-        let Some(table) = table.filter(|_| seen.insert(key.clone())) else { continue };
-        let dependents: Vec<ObjectName> = dependents.remove(&key).into_iter().flatten().collect();
-        queue.extend(neighbours(table).chain(&dependents).map(|other| ((key.0, other.clone()), distance + 1)));
-        if admits(distance, &mut all.omitted_nodes) {
-            let (contract, named_columns) = (id(key.0).to_owned(), named.get(&key).cloned().unwrap_or_default());
-            all.tables.push(InspectedTable { contract, distance, named_columns, table: table.clone(), dependents });
-        }
-    }
-    for user in diesel_users(repo, &named).into_iter().filter(|own| is_selected(repo, languages, &own.path)) {
-        all.diesel_users.extend(admits(1, &mut all.omitted_nodes).then_some(user));
-    }
-    let is_named = |origin: &Origin| all.migrations.iter().any(|own| own.item.path == origin.path);
-    for database in 0..contracts.all.len() {
-        let own = catalog(repo, database);
-        let is_whole = |table: &ObjectName| named.get(&(database, table.clone())).is_some_and(Vec::is_empty);
-        let removals = own.removals.iter().filter(|own| is_named(&own.origin) || is_whole(&own.table));
-        all.removals.extend(InContract::each(id(database), removals.cloned()));
-        let reaches = |own: &CatalogBoundary| {
-            named.keys().any(|key| key.0 == database && (own.any_table || own.tables.contains(&key.1.name)))
-        };
-        let boundaries = own.boundaries.iter().filter(|own| is_named(&own.origin) || reaches(own));
-        all.boundaries.extend(InContract::each(id(database), boundaries.cloned()));
-    }
+    inspector.add_history();
     let mut findings = check(repo, languages);
-    findings.retain(|finding| all.concerns(finding));
+    findings.retain(|finding| inspector.all.concerns(finding));
     // With no base, nothing shows the migration to be new.
     findings.iter_mut().for_each(|own| own.gates &= own.kind != FindingKind::UnsafeMigration);
-    Ok(PostgresInspection { findings, ..all })
+    Ok(PostgresInspection { findings, ..inspector.all })
+}
+
+impl<'db> Inspector<'db> {
+    fn add_targets(&mut self, targets: &BTreeSet<Target>, queries: &[PostgresQuery]) {
+        let repo = self.repo;
+        for &target in targets {
+            match target {
+                Target::Table(database, table) => {
+                    self.named.insert((database, catalog(repo, database).tables[table].id()), Vec::new());
+                }
+                Target::Column(database, table, _) if targets.contains(&Target::Table(database, table)) => {}
+                Target::Column(database, table, column) => {
+                    let table = &catalog(repo, database).tables[table];
+                    self.named.entry((database, table.id())).or_default().push(table.columns[column].name.clone());
+                }
+                Target::Migration(database, position) => {
+                    let own = &repo.unpack(&contracts(repo).all[database].migrations)[position];
+                    self.near.extend(shaped_by(catalog(repo, database), &own.path).map(|table| (database, table)));
+                    self.all.migrations.extend(InContract::each(self.id(database), [PostgresMigration::of(own)]));
+                }
+                Target::Query(position) => {
+                    let query = &queries[position];
+                    let (database, tables) = (self.database_of(query), query.query_contract.tables.iter());
+                    self.near.extend(tables.filter_map(|used| Some((database?, used.table.clone()))));
+                    self.all.queries.push(InspectedQuery { distance: 0, query: query.clone() });
+                }
+            }
+        }
+    }
+
+    /// Those that keys, views and inheritance lead to, the nearest first.
+    fn add_tables(&mut self) {
+        let mut dependents = BTreeMap::<Key, BTreeSet<ObjectName>>::new();
+        for database in 0..contracts(self.repo).all.len() {
+            for table in &catalog(self.repo, database).tables {
+                for other in neighbours(table) {
+                    dependents.entry((database, other.clone())).or_default().insert(table.id());
+                }
+            }
+        }
+        let starts = self.named.keys().map(|key| (key.clone(), 0)).chain(self.near.drain(..).map(|key| (key, 1)));
+        let (mut queue, mut seen) = (starts.collect::<VecDeque<_>>(), BTreeSet::new());
+        while let Some((key, distance)) = queue.pop_front() {
+            let table = catalog(self.repo, key.0).table(&key.1.schema, &key.1.name);
+            let Some(table) = table.filter(|_| seen.insert(key.clone())) else { continue };
+            let dependents: Vec<ObjectName> = dependents.remove(&key).into_iter().flatten().collect();
+            queue.extend(neighbours(table).chain(&dependents).map(|other| ((key.0, other.clone()), distance + 1)));
+            if self.admits(distance) {
+                let (contract, table) = (self.id(key.0).to_owned(), table.clone());
+                let named_columns = self.named.get(&key).cloned().unwrap_or_default();
+                self.all.tables.push(InspectedTable { contract, distance, named_columns, table, dependents });
+            }
+        }
+    }
+
+    /// The removals and boundaries of the named migrations and tables.
+    fn add_history(&mut self) {
+        let is_named = |origin: &Origin| self.all.migrations.iter().any(|own| own.item.path == origin.path);
+        for (database, contract) in contracts(self.repo).all.iter().enumerate() {
+            let (id, own) = (&contract.settings.id, catalog(self.repo, database));
+            let is_whole = |table: &ObjectName| self.named.get(&(database, table.clone())).is_some_and(Vec::is_empty);
+            let removals = own.removals.iter().filter(|own| is_named(&own.origin) || is_whole(&own.table));
+            self.all.removals.extend(InContract::each(id, removals.cloned()));
+            let reaches = |own: &CatalogBoundary| {
+                self.named.keys().any(|key| key.0 == database && (own.any_table || own.tables.contains(&key.1.name)))
+            };
+            let boundaries = own.boundaries.iter().filter(|own| is_named(&own.origin) || reaches(own));
+            self.all.boundaries.extend(InContract::each(id, boundaries.cloned()));
+        }
+    }
+
+    fn uses_target(&self, query: &PostgresQuery) -> bool {
+        let database = self.database_of(query);
+        query.query_contract.tables.iter().any(|used| {
+            let columns = database.and_then(|database| self.named.get(&(database, used.table.clone())));
+            columns.is_some_and(|own| own.is_empty() || own.iter().any(|column| used.columns.contains(column)))
+        })
+    }
+
+    /// Whether something at a distance is listed. It is counted either way.
+    fn admits(&mut self, distance: usize) -> bool {
+        let fits = distance == 0 || (distance <= self.depth && self.room > 0);
+        self.room -= usize::from(fits && distance > 0);
+        self.all.omitted_nodes += usize::from(!fits);
+        fits
+    }
+
+    fn id(&self, database: usize) -> &'db str {
+        &contracts(self.repo).all[database].settings.id
+    }
+
+    fn database_of(&self, query: &PostgresQuery) -> Option<usize> {
+        contracts(self.repo).position(query.contract.as_ref()?)
+    }
 }
 
 fn diesel_users(repo: Repo<'_>, named: &BTreeMap<Key, Vec<String>>) -> Vec<InspectedUser> {

@@ -89,9 +89,7 @@ fn unknown(written: &str, name: &str, catalogs: &[&Catalog]) -> String {
         full == name || full == qualified
     });
     if let Some(removal) = removal {
-        let fate =
-            removal.renamed_to.as_ref().map_or_else(|| "drops it".to_owned(), |new| format!("renames it to {new}"));
-        return format!("`{written}` is gone: {}:{} {fate}", removal.origin.path, removal.origin.line);
+        return format!("`{written}` is gone: {}:{} {}", removal.origin.path, removal.origin.line, removal.fate());
     }
     let tables = catalogs.iter().flat_map(|own| &own.tables);
     let names = tables.flat_map(|table| {

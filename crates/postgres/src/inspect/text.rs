@@ -54,8 +54,7 @@ fn write_table(text: &mut Text<'_>, inspected: &InspectedTable) -> io::Result<()
     for own in table.constraints.iter().filter(|own| is_shown(&own.columns)) {
         row(text, "constraint", &format!("{}: {}", own.name, constraint_text(own)))?;
     }
-    let indexes = table.indexes.iter().filter(|index| table.constraints.iter().all(|own| own.name != index.name));
-    for own in indexes.filter(|own| is_shown(&own.columns)) {
+    for own in table.own_indexes().filter(|own| is_shown(&own.columns)) {
         row(text, "index", &format!("{}: {}", own.name, index_text(own)))?;
     }
     row(text, "inherits", &joined(table.parents.iter().map(short_name)))?;

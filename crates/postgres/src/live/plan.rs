@@ -110,7 +110,7 @@ impl Plan {
                 earlier.any(|own| own.creates_role.is_some() && own.creates_role == role.name())
             };
             let (creates_role, is_outside) = reach(&words, is_own);
-            let span = statement.start..statement.start + statement.text.len();
+            let span = statement.span();
             statements.push(PlannedStatement { span, line: statement.line, creates_role, is_outside });
         }
         script.statements = statements;
@@ -211,7 +211,7 @@ fn planned(query: PostgresQuery) -> PlannedQuery {
 
 /// The role that a statement creates, and whether it changes anything else that databases share.
 fn reach(words: &[Token<'_>], is_own: impl Fn(&Token<'_>) -> bool) -> (Option<String>, bool) {
-    let is = |at: usize, any: &[&str]| words.get(at).is_some_and(|word| any.iter().any(|own| word.is(own)));
+    let is = |at: usize, any: &[&str]| words.get(at).is_some_and(|word| word.is_any(any));
     let is_role = is(1, &["role", "user", "group"]) && !(is(2, &["mapping"]) && is(3, &["for", "if"]));
     if is(0, &["create"]) && is_role {
         return (words.get(2).and_then(Token::name), false);

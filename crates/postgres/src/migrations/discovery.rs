@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::layouts;
 use crate::source;
-use crate::sql::tokens;
+use crate::sql::{Lexeme, lexemes};
+use crate::words::is_word;
 
 const POSTGRES_FOLDERS: &[&str] = &["postgres", "postgresql", "pg", "pgsql", "psql", "supabase", "timescale"];
 pub(crate) const OTHER_FOLDERS: &[&str] = &[
@@ -34,18 +35,8 @@ pub(crate) const OTHER_FOLDERS: &[&str] = &[
     "d1",
 ];
 /// Words of SQL that only PostgreSQL has, and words that it lacks.
-const POSTGRES_WORDS: &[&str] = &[
-    "serial",
-    "bigserial",
-    "timestamptz",
-    "bytea",
-    "plpgsql",
-    "tsvector",
-    "concurrently",
-    "extension",
-    "gen_random_uuid",
-    "::",
-];
+const POSTGRES_WORDS: &[&str] =
+    &["bigserial", "timestamptz", "bytea", "plpgsql", "tsvector", "concurrently", "gen_random_uuid", "::"];
 const OTHER_WORDS: &[&str] =
     &["auto_increment", "autoincrement", "pragma", "nvarchar", "varchar2", "innodb", "mergetree", "`"];
 /// What a manifest that depends on a driver holds.
@@ -76,47 +67,13 @@ pub(super) fn discover(repo: Repo<'_>) -> (Vec<PostgresContract>, Vec<Passed>) {
     };
     let files: Vec<&str> = repo.listing().files().iter().map(|file| file.path.as_str()).filter(is_own).collect();
     let (mut contracts, mut passed) = (Vec::new(), Vec::new());
-    let mut consider = |path: &str, is_schema: bool, contracts: &mut Vec<PostgresContract>| {
-        let tool = if is_schema { MigrationTool::Plain } else { layouts::tool_of(repo, path) };
-        let listed = if is_schema { Vec::new() } else { layouts::entries(repo, path, tool, false) };
-        let own = listed.iter().filter_map(|entry| entry.file).chain(repo.listing().get(path));
-        let (mut creates, mut says) = (false, None);
-        for text in own.filter(|&file| repo.language(file).is_none()).filter_map(|file| repo.sql(file)) {
-            let words = tokens(&text).0;
-            creates |= words.windows(2).any(|pair| pair[0].is("create") && pair[1].is("table"));
-            let has = |wanted: &[&str]| words.iter().any(|word| wanted.iter().any(|own| word.is(own)));
-            says = says.or(has(OTHER_WORDS).then_some(false)).or(has(POSTGRES_WORDS).then_some(true));
-            if creates && says.is_some() {
-                break;
-            }
-        }
-        // Numbered files that create no table are seeds, reports or repairs of data.
-        if !creates && tool == MigrationTool::Plain {
-            return;
-        }
-        // Migrations often lie beside the packages that use them, in none.
-        let driver = || {
-            layouts::package_of(repo, path).is_some_and(|(_, text)| DRIVERS.iter().any(|own| text.contains(own)))
-                || source::has_only_postgres_drivers(repo, path)
-        };
-        match declared_dialect(repo, path).or(says) {
-            Some(false) => {}
-            None if !driver() => {
-                passed.push(Passed {
-                    path: path.to_owned(),
-                    reason: "Nothing shows that this SQL is for PostgreSQL".to_owned(),
-                });
-            }
-            _ => contracts.push(contract(path, tool, is_schema)),
-        }
-    };
     for folder in files.iter().filter_map(|file| folder_of(file)).collect::<BTreeSet<_>>() {
-        consider(folder, false, &mut contracts);
+        contracts.extend(consider(repo, folder, false, &mut passed));
     }
     // Beside migrations, such a file is a dump of their result.
     if contracts.is_empty() {
         let is_schema = |file: &&&str| SCHEMA_FILES.iter().any(|own| path::file_name(file).eq_ignore_ascii_case(own));
-        files.iter().filter(is_schema).for_each(|file| consider(file, true, &mut contracts));
+        contracts.extend(files.iter().filter(is_schema).filter_map(|file| consider(repo, file, true, &mut passed)));
     }
     let is_alone = contracts.len() == 1;
     for contract in &mut contracts {
@@ -127,6 +84,55 @@ pub(super) fn discover(repo: Repo<'_>) -> (Vec<PostgresContract>, Vec<Passed>) {
         contract.id = path::shown(&contract.id).to_owned();
     }
     (contracts, passed)
+}
+
+/// The contract of a folder of migrations or a schema file. One of an unknown database is added to `passed`.
+fn consider(repo: Repo<'_>, path: &str, is_schema: bool, passed: &mut Vec<Passed>) -> Option<PostgresContract> {
+    let tool = if is_schema { MigrationTool::Plain } else { layouts::tool_of(repo, path) };
+    let listed = if is_schema { Vec::new() } else { layouts::entries(repo, path, tool, false) };
+    let own = listed.iter().filter_map(|entry| entry.file).chain(repo.listing().get(path));
+    let (mut creates_table, mut is_postgres) = (false, None);
+    for text in own.filter(|&file| repo.language(file).is_none()).filter_map(|file| repo.sql(file)) {
+        let (creates, says) = skim(&text);
+        (creates_table, is_postgres) = (creates_table || creates, is_postgres.or(says));
+        if creates_table && is_postgres.is_some() {
+            break;
+        }
+    }
+    // Numbered files that create no table are seeds, reports or repairs of data.
+    if !creates_table && tool == MigrationTool::Plain {
+        return None;
+    }
+    // Migrations often lie beside the packages that use them, in none.
+    let has_driver = || {
+        layouts::package_of(repo, path).is_some_and(|(_, text)| DRIVERS.iter().any(|own| text.contains(own)))
+            || source::has_only_postgres_drivers(repo, path)
+    };
+    match declared_dialect(repo, path).or(is_postgres) {
+        Some(false) => None,
+        None if !has_driver() => {
+            let reason = "Nothing shows that this SQL is for PostgreSQL".to_owned();
+            passed.push(Passed { path: path.to_owned(), reason });
+            None
+        }
+        _ => Some(contract(path, tool, is_schema)),
+    }
+}
+
+/// Whether a script creates a table, and whether its words show it to be PostgreSQL's or not to be.
+fn skim(script: &str) -> (bool, Option<bool>) {
+    let (mut creates_table, mut is_postgres, mut is_other) = (false, false, false);
+    let (mut earlier, mut last) = (Lexeme::default(), Lexeme::default());
+    for word in lexemes(script) {
+        creates_table |= last.is("create") && word.is("table");
+        is_other |= word.is_any(OTHER_WORDS);
+        // `extension` and `serial` are also common names of columns.
+        let is_type = || earlier.is_any(&["(", ",", "column"]) && last.text.ends_with(|own| is_word(own) || own == '"');
+        is_postgres |=
+            word.is_any(POSTGRES_WORDS) || last.is("create") && word.is("extension") || word.is("serial") && is_type();
+        (earlier, last) = (last, word);
+    }
+    (creates_table, (is_postgres || is_other).then_some(!is_other))
 }
 
 fn contract(path: &str, tool: MigrationTool, is_schema: bool) -> PostgresContract {

@@ -4,6 +4,7 @@ use codeatlas_db::{FileId, ListedFile, Repo};
 use codeatlas_model::config::postgres::MigrationTool;
 use codeatlas_model::path;
 use codeatlas_model::source::is_sql;
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::{Stage, sections};
@@ -94,7 +95,7 @@ pub(super) fn entries(repo: Repo<'_>, folder: &str, tool: MigrationTool, recursi
     };
     let files: Vec<&ListedFile> =
         if recursive { listing.below(folder).iter().collect() } else { listing.inside(folder).collect() };
-    let ups = files.iter().copied().filter(|file| is_sql(&file.path) && !is_down(&file.path));
+    let ups = without_downs(&files).into_iter();
     match tool {
         MigrationTool::Diesel => by_folder("up.sql", |name| name.split('_').next().unwrap_or(name).replace('-', "")),
         MigrationTool::Prisma => by_folder("migration.sql", str::to_owned),
@@ -197,11 +198,22 @@ fn in_subfolders<'db>(repo: Repo<'db>, folder: &str, name: &str) -> impl Iterato
     repo.listing().below(folder).iter().filter(move |file| is_wanted(&file.path))
 }
 
-fn is_down(file: &str) -> bool {
-    let stem = path::without_extension(path::file_name(file)).to_ascii_lowercase();
-    stem.split('.').skip(1).any(|part| matches!(part, "down" | "undo" | "rollback"))
-        || stem == "down"
-        || stem.ends_with("_down")
+/// The files of SQL that migrate up. A name may end in `_down` by chance, so such a file needs another of its version.
+fn without_downs<'a>(files: &[&'a ListedFile]) -> Vec<&'a ListedFile> {
+    const DOWN: [&str; 3] = ["down", "undo", "rollback"];
+    let stem = |file: &'a ListedFile| path::without_extension(path::file_name(&file.path));
+    let parts = |file: &'a ListedFile| stem(file).split(['_', '-', '.']);
+    let version = |file: &'a ListedFile| -> Vec<&str> {
+        parts(file).take_while(|part| !part.is_empty() && number_of(part) == *part).collect()
+    };
+    let is_down = |word: &str| DOWN.iter().any(|own| word.eq_ignore_ascii_case(own));
+    let is_marked = |file: &'a ListedFile| is_down(stem(file)) || stem(file).split('.').skip(1).any(is_down);
+    let may_be_down = |file: &'a ListedFile| parts(file).next_back().is_some_and(is_down);
+    let mut ups: Vec<&ListedFile> =
+        files.iter().copied().filter(|file| is_sql(&file.path) && !is_marked(file)).collect();
+    let versions: FxHashSet<Vec<&str>> = ups.iter().copied().filter(|file| !may_be_down(file)).map(version).collect();
+    ups.retain(|file| !may_be_down(file) || !versions.contains(&version(file)));
+    ups
 }
 
 fn has_ending(file: &str, ending: &str) -> bool {

@@ -15,9 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::discovery::OTHER_FOLDERS;
 pub use self::discovery::Passed;
-pub(crate) use self::psql::hidden_length;
-pub use self::psql::substitute;
-use crate::catalog::{Catalog, Script, fold};
+use crate::catalog::{Catalog, Origin, Script, Table, fold};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Contracts {
@@ -159,6 +157,14 @@ impl Contracts {
         };
         let deepest = self.all.iter().filter_map(depth).max();
         (0..self.all.len()).filter(|&position| deepest.is_some() && depth(&self.all[position]) == deepest).collect()
+    }
+}
+
+impl Contract {
+    /// Whether a table of its catalog is its own, and not that of a contract which it depends on.
+    pub(crate) fn owns(&self, repo: Repo<'_>, table: &Table) -> bool {
+        let has = |origin: &Origin| repo.unpack(&self.migrations).iter().any(|own| own.path == origin.path);
+        self.settings.depends_on.is_empty() || table.defined.as_ref().is_none_or(has)
     }
 }
 

@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::sql::hidden_length;
+use crate::words::{first_word, is_word};
+
 /// The commands that neither run SQL nor decide whether it runs.
 const INERT: &[&str] = &[
     "restrict",
@@ -49,9 +52,8 @@ pub(super) fn prepare(text: &str, configured: &BTreeMap<String, String>) -> Prep
     let (mut prepared, mut variables) = (Prepared::default(), configured.clone());
     let (mut at, mut line, mut statement, mut brackets) = (0, 1, None, 0_usize);
     while let Some(first) = text[at..].chars().next() {
-        let rest = &text[at..];
-        let has_escapes = text[..at].strip_suffix(['e', 'E']).is_some_and(|before| !before.ends_with(is_word));
-        let mut length = hidden_length(rest, has_escapes).unwrap_or_else(|| word_length(rest).max(first.len_utf8()));
+        let (before, rest) = text.split_at(at);
+        let mut length = hidden_length(before, rest).unwrap_or_else(|| first_word(rest).len().max(first.len_utf8()));
         let mut is_kept = true;
         match first {
             '\\' => {
@@ -108,7 +110,7 @@ pub(super) fn prepare(text: &str, configured: &BTreeMap<String, String>) -> Prep
 }
 
 /// Fills in variables, inside strings and function bodies too, as the tools that replace text do.
-pub fn substitute(text: &str, variables: &BTreeMap<String, String>) -> String {
+fn substitute(text: &str, variables: &BTreeMap<String, String>) -> String {
     replace(text, |found, span| {
         let value = variables.get(found.name)?;
         let text = match found.quote {
@@ -125,7 +127,7 @@ fn name_unset(text: &str, unset: &[(u32, String)]) -> String {
         unset.iter().find(|(_, name)| name == found.name)?;
         let start = text[..span.start].trim_end_matches(is_word).len();
         let start = if text[span.start..].starts_with('$') { start } else { span.start };
-        let end = span.end + word_length(&text[span.end..]);
+        let end = span.end + first_word(&text[span.end..]).len();
         let quote = found.quote.unwrap_or('"');
         let name = format!("{quote}{}:{}{}{quote}", &text[start..span.start], found.name, &text[span.end..end]);
         (!text[..start].ends_with('"')).then_some((start..end, name))
@@ -154,58 +156,13 @@ fn variable(text: &str) -> Option<Variable<'_>> {
     let rest = text.strip_prefix(':')?;
     let quote = rest.chars().next().filter(|own| matches!(own, '\'' | '"'));
     let rest = &rest[usize::from(quote.is_some())..];
-    let name = Some(&rest[..word_length(rest)]).filter(|name| name.starts_with(|own: char| !own.is_ascii_digit()))?;
+    let name = Some(first_word(rest)).filter(|name| name.starts_with(|own: char| !own.is_ascii_digit()))?;
     let is_closed = quote.is_none_or(|quote| rest[name.len()..].starts_with(quote));
     is_closed.then(|| Variable { name, quote, length: name.len() + if quote.is_some() { 3 } else { 1 } })
-}
-
-/// The length of the comment, string or quoted name that a text starts with.
-pub(crate) fn hidden_length(text: &str, has_escapes: bool) -> Option<usize> {
-    let until = |from: usize, end: &str| text[from..].find(end).map_or(text.len(), |at| from + at + end.len());
-    let bytes = text.as_bytes();
-    match bytes {
-        [b'-', b'-', ..] => Some(text.find('\n').unwrap_or(text.len())),
-        [b'/', b'*', ..] => {
-            let (mut at, mut depth) = (2, 1);
-            while depth > 0 && at < bytes.len() {
-                match &bytes[at..] {
-                    [b'/', b'*', ..] => (at, depth) = (at + 2, depth + 1),
-                    [b'*', b'/', ..] => (at, depth) = (at + 2, depth - 1),
-                    _ => at += 1,
-                }
-            }
-            Some(at)
-        }
-        [quote @ (b'\'' | b'"'), ..] => {
-            let mut at = 1;
-            loop {
-                match &bytes[at.min(bytes.len())..] {
-                    [] => return Some(bytes.len()),
-                    [b'\\', ..] if has_escapes && *quote == b'\'' => at += 2,
-                    [one, two, ..] if one == quote && two == quote => at += 2,
-                    [one, ..] if one == quote => return Some(at + 1),
-                    _ => at += 1,
-                }
-            }
-        }
-        [b'$', ..] => {
-            let tag = text.get(..word_length(&text[1..]) + 2).filter(|tag| tag.ends_with('$'))?;
-            (!bytes[1].is_ascii_digit()).then(|| until(tag.len(), tag))
-        }
-        _ => None,
-    }
 }
 
 fn is_copy_of_rows(statement: &str) -> bool {
     let mut words = statement.split_whitespace();
     words.next().is_some_and(|word| word.eq_ignore_ascii_case("copy"))
         && words.any(|word| word.eq_ignore_ascii_case("stdin"))
-}
-
-fn word_length(text: &str) -> usize {
-    text.len() - text.trim_start_matches(is_word).len()
-}
-
-fn is_word(own: char) -> bool {
-    own.is_alphanumeric() || own == '_'
 }

@@ -6,10 +6,10 @@ use codeatlas_model::path;
 use codeatlas_model::source::is_sql;
 
 use super::placeholders::{self, Numbered, Style, replaced};
-use super::signs::{after_comments, first_word, is_word};
 use super::{Dynamic, DynamicReason, Library, Query, QueryDoubt, drivers, is_in_migrations, is_own, is_test_path};
 use crate::migrations::{OTHER_FOLDERS, contracts};
-use crate::sql;
+use crate::sql::{self, after_comments};
+use crate::words::{first_word, is_word};
 
 /// A file with more statements and no names holds data.
 const MAX_UNNAMED: usize = 200;
@@ -68,9 +68,8 @@ fn read(path: &str, content: &str) -> Vec<Query> {
         let start = end - written.len();
         line += content[counted..start].matches('\n').count() as u32;
         counted = start;
-        let marked = marked(
-            &written[..sql::tokens(written).0.last().filter(|own| own.is(";")).map_or(written.len(), |own| own.start)],
-        );
+        let semicolon = sql::lexemes(written).last().filter(|own| own.is(";"));
+        let marked = marked(&written[..semicolon.map_or(written.len(), |own| own.start)]);
         let numbered = placeholders::numbered(&marked);
         let reason = match text::is_known(&marked) {
             true => numbered.needs_expansion().then_some(DynamicReason::Expansion),
@@ -127,7 +126,7 @@ fn unnamed(content: &str) -> Vec<(Option<&str>, usize, usize)> {
         } else {
             between.rfind(';').and_then(|_| between.find('\n')).map_or(own.start, |at| last + at)
         };
-        last = own.start + own.text.len();
+        last = own.span().end;
         (None, start, last)
     };
     statements.iter().map(part).collect()

@@ -5,8 +5,8 @@
 use codeatlas_graph::evaluator::text;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::signs::{first_word, is_word};
 use crate::sql::{self, TokenKind};
+use crate::words::{first_word, is_word};
 
 /// Starts a placeholder that is the same wherever its name occurs.
 const NAMED: char = '\u{E002}';
@@ -56,6 +56,10 @@ pub(super) fn marked(text: &str, style: Style) -> String {
             false => signed(':', before, rest).filter(|(length, _)| !rest[*length..].starts_with(':')),
         }),
         Style::ColonInCode => replaced(text, true, |before, rest| {
+            // Go's sqlx reads `::` as one colon, so a cast takes four.
+            if rest.starts_with("::::") {
+                return Some((4, "::".to_owned()));
+            }
             // pgtyped marks a value that is never null with `!`.
             let (length, mark) = signed(':', before, rest)?;
             Some((length + usize::from(rest[length..].starts_with('!') && !rest[length..].starts_with("!=")), mark))
@@ -114,11 +118,10 @@ pub(super) fn replaced(text: &str, only_code: bool, replace: impl Fn(&str, &str)
     let (mut result, mut at) = (String::with_capacity(text.len()), 0);
     while let Some(first) = text[at..].chars().next() {
         let (before, rest) = text.split_at(at);
-        let has_escapes = before.strip_suffix(['e', 'E']).is_some_and(|own| !own.ends_with(is_word));
-        let hidden = only_code.then(|| crate::migrations::hidden_length(rest, has_escapes)).flatten();
-        let (length, replacement) = match (hidden, hidden.is_none().then(|| replace(before, rest)).flatten()) {
-            (_, Some((length, replacement))) => (length, Some(replacement)),
-            (hidden, None) => (hidden.unwrap_or(first.len_utf8()), None),
+        let hidden = only_code.then(|| sql::hidden_length(before, rest)).flatten();
+        let (length, replacement) = match hidden.is_none().then(|| replace(before, rest)).flatten() {
+            Some((length, replacement)) => (length, Some(replacement)),
+            None => (hidden.unwrap_or(first.len_utf8()), None),
         };
         result.push_str(replacement.as_deref().unwrap_or(&rest[..length]));
         at += length;
@@ -128,7 +131,8 @@ pub(super) fn replaced(text: &str, only_code: bool, replace: impl Fn(&str, &str)
 
 fn percent(_before: &str, rest: &str) -> Option<(usize, String)> {
     let after = rest.strip_prefix('%')?;
-    let name = after.strip_prefix('(').map(first_word);
+    // The name is the key of a mapping, so it need not be a word.
+    let name = after.strip_prefix('(').and_then(|inner| inner.split(['(', ')', '\n']).next());
     match (name, after.chars().next()?) {
         (Some(name), _) => {
             let format = after[1 + name.len()..].strip_prefix(')')?;
@@ -165,6 +169,8 @@ mod tests {
             (Style::Percent, "%(a)s, %(b)b, %(a)s", "$1, $2, $1", "a,b"),
             (Style::Colon, r"x::int = :id AND t = '10\:30' OR y = :id", "x::int = $1 AND t = '10:30' OR y = $1", "id"),
             (Style::ColonInCode, "a[1:n], ':no', :é!, :b::int -- :c", "a[1:n], ':no', $1, $2::int -- :c", "é,b"),
+            (Style::ColonInCode, "a::::int + :b", "a::int + $1", "b"),
+            (Style::Percent, "%(user.id)s", "$1", "user.id"),
             (Style::At, "$1, a @> @tags, b <@c, '@no'", "$1, a @> $2, b <@c, '@no'", "?,tags"),
             (Style::Question, "? '?' ?\r\n?", "$1 '?' $2\n$3", "?,?,?"),
             (Style::Server, "$99999999", "$99999999", ""),

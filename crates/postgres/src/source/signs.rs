@@ -4,6 +4,8 @@ use codeatlas_db::{FileId, Repo};
 use codeatlas_model::Family;
 use serde::{Deserialize, Serialize};
 
+use crate::words::{first_word, is_word};
+
 /// How much of a text is searched for the word that confirms its first.
 const LOOKAHEAD_BYTES: usize = 2000;
 
@@ -76,8 +78,8 @@ pub(super) fn starts_statement(sql: &str) -> bool {
     STARTS.iter().map(|(own, _)| own).chain(BARE).chain(&others).any(|own| first.eq_ignore_ascii_case(own))
 }
 
-/// A text from its first word or sign that is no comment.
-pub(super) fn after_comments(mut text: &str) -> &str {
+/// Unlike the reader of SQL, it passes over any white space, and a comment that is cut short.
+fn after_comments(mut text: &str) -> &str {
     loop {
         text = text.trim_start();
         text = match (text.strip_prefix("--"), text.strip_prefix("/*")) {
@@ -86,14 +88,6 @@ pub(super) fn after_comments(mut text: &str) -> &str {
             _ => return text,
         };
     }
-}
-
-pub(super) fn first_word(text: &str) -> &str {
-    &text[..text.find(|own: char| !is_word(own)).unwrap_or(text.len())]
-}
-
-pub(super) fn is_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
 }
 
 /// `is_whole` says that the text ends where the string does. Otherwise a string may be continued by the next.

@@ -5,8 +5,8 @@ use codeatlas_model::facts::bodies::TAGGED;
 
 use super::notes::Noting;
 use super::placeholders::{self, Style};
-use super::signs::is_word;
 use super::{DynamicReason, Library};
+use crate::words::is_word;
 
 /// With more ways to spell a text, the part that varies is a hole.
 const MAX_FORMS: usize = 16;

@@ -1,9 +1,11 @@
 //! Cuts a script into statements, and parses one.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::Tree;
-use super::tokens::{Token, TokenKind, tokens};
+use super::lexemes::{Lexeme, lexemes};
 
 /// Brackets inside one another.
 const MAX_NESTING: usize = 250;
@@ -34,29 +36,13 @@ pub struct Statement<'a> {
 
 /// A broken statement costs no other, unless it leaves a quote open. Then it is the last.
 pub fn split(script: &str) -> Vec<Statement<'_>> {
-    let (tokens, fault) = tokens(script);
-    let mut spans = Vec::new();
-    let mut rest = tokens.as_slice();
-    let mut open = None;
-    while !rest.is_empty() {
-        let (own, after) = rest.split_at(length_of(rest));
-        if let [first, .., last] | [first @ last] = own {
-            spans.push((first.start, last.end()));
-            open = after.is_empty().then_some(first.start);
-        }
-        rest = after.get(1..).unwrap_or_default();
-    }
-    if let Some(fault) = fault {
-        spans.truncate(spans.len() - usize::from(open.is_some()));
-        spans.push((open.unwrap_or(fault.offset), script.len()));
-    }
-    let (mut counted, mut line) = (0, 1);
-    let statement = |(start, end): (usize, usize)| {
+    let (mut rest, mut counted, mut line) = (lexemes(script), 0, 1);
+    let statement = |Range { start, end }| {
         line += script[counted..start].matches('\n').count() as u32;
         counted = start;
         Statement { text: &script[start..end], start, line }
     };
-    spans.into_iter().map(statement).collect()
+    std::iter::from_fn(|| next_statement(&mut rest)).map(statement).collect()
 }
 
 /// The tree of a text that holds one statement. Locations in it are bytes of that text.
@@ -74,7 +60,7 @@ pub fn parse(statement: &str) -> Result<Tree, Fault> {
 }
 
 /// Whether a recursive parser may be given a statement.
-pub fn check_limits(statement: &str) -> Result<(), Fault> {
+fn check_limits(statement: &str) -> Result<(), Fault> {
     /// What is known of the tree inside one pair of brackets.
     #[derive(Default)]
     struct Level {
@@ -87,8 +73,8 @@ pub fn check_limits(statement: &str) -> Result<(), Fault> {
     }
     let depth = |level: &Level| level.chained + level.deepest_item.max(level.operators + level.deepest_inner);
     let (mut outer, mut level) = (Vec::<Level>::new(), Level::default());
-    for token in tokens(statement).0 {
-        let is_any = |words: &[&str]| words.iter().any(|word| token.is(word));
+    for lexeme in lexemes(statement) {
+        let is_any = |words: &[&str]| lexeme.is_any(words);
         if is_any(&["(", "[", "case"]) {
             outer.push(std::mem::take(&mut level));
         } else if let Some(around) = outer.pop_if(|_| is_any(&[")", "]", "end"])) {
@@ -100,9 +86,7 @@ pub fn check_limits(statement: &str) -> Result<(), Fault> {
             // These make flat lists.
             level.deepest_item = level.deepest_item.max(level.operators + level.deepest_inner);
             (level.operators, level.deepest_inner) = (0, 0);
-        } else if token.kind == TokenKind::Op
-            || token.text.starts_with(['+', '-', '*', '/', '%', '^', '<', '>', '=', '!', ':'])
-            || is_any(&["not", "is", "isnull", "notnull", "in", "collate", "at", "operator"])
+        } else if lexeme.is_operator() || is_any(&["not", "is", "isnull", "notnull", "in", "collate", "at", "operator"])
         {
             level.operators += 1;
         }
@@ -113,9 +97,16 @@ pub fn check_limits(statement: &str) -> Result<(), Fault> {
         } else {
             continue;
         };
-        return Err(Fault { message, offset: token.start, is_limit: true });
+        return Err(Fault { message, offset: lexeme.start, is_limit: true });
     }
     Ok(())
+}
+
+impl Statement<'_> {
+    /// In bytes of the script.
+    pub fn span(&self) -> Range<usize> {
+        self.start..self.start + self.text.len()
+    }
 }
 
 impl Fault {
@@ -155,22 +146,25 @@ fn position(text: &str, near: &str, message: &str) -> Option<usize> {
     starts.get(starts.partition_point(|&start| !fails(start))).or(starts.first()).copied()
 }
 
-/// How many tokens stand before the semicolon that ends the first statement.
-fn length_of(tokens: &[Token<'_>]) -> usize {
-    let creates = |kind| tokens[0].kind == TokenKind::Create && tokens.iter().take(4).any(|token| token.kind == kind);
-    let (is_rule, mut depth) = (creates(TokenKind::Rule), 0_usize);
-    let is_routine = creates(TokenKind::Function) || creates(TokenKind::Procedure);
-    for (position, token) in tokens.iter().enumerate() {
-        match token.kind {
-            TokenKind::Ascii59 if depth == 0 => return position,
-            // Only the actions of a rule and the body after `BEGIN ATOMIC` hold statements.
-            TokenKind::Ascii40 if is_rule => depth += 1,
-            TokenKind::Ascii41 if is_rule => depth = depth.saturating_sub(1),
-            TokenKind::Atomic if is_routine && tokens[position - 1].kind == TokenKind::BeginP => depth += 1,
-            TokenKind::Case if is_routine && depth > 0 => depth += 1,
-            TokenKind::EndP if is_routine => depth = depth.saturating_sub(1),
-            _ => {}
+/// Takes the lexemes of one statement and its semicolon, and gives the span of the former.
+fn next_statement<'a>(rest: &mut impl Iterator<Item = Lexeme<'a>>) -> Option<Range<usize>> {
+    let first = rest.find(|own| !own.is(";"))?;
+    let (mut last, mut is_rule, mut is_routine, mut depth) = (first, false, false, 0_usize);
+    for (position, own) in rest.enumerate() {
+        if position < 3 && first.is("create") {
+            is_rule |= own.is("rule");
+            is_routine |= own.is_any(&["function", "procedure"]);
         }
+        // Only the actions of a rule and the body after `BEGIN ATOMIC` hold statements.
+        let opens_body = is_routine && (own.is("atomic") && last.is("begin") || own.is("case") && depth > 0);
+        if own.is(";") && depth == 0 {
+            break;
+        } else if opens_body || is_rule && own.is("(") {
+            depth += 1;
+        } else if is_routine && own.is("end") || is_rule && own.is(")") {
+            depth = depth.saturating_sub(1);
+        }
+        last = own;
     }
-    tokens.len()
+    Some(first.start..last.end())
 }

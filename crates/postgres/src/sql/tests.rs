@@ -19,6 +19,32 @@ fn a_broken_statement_costs_no_other() {
     assert_eq!(texts("SELECT (1;\nSELECT 2"), [(1, "SELECT (1"), (2, "SELECT 2")]);
     assert_eq!(texts("SELECT 1;\nSELECT 'open;\nSELECT 3;"), [(1, "SELECT 1"), (2, "SELECT 'open;\nSELECT 3;")]);
     assert_eq!(texts("SELECT 1;\n'open"), [(1, "SELECT 1"), (2, "'open")]);
+    assert_eq!(
+        texts("SELECT 1st, \"\";\nSELECT 2; /* open"),
+        [(1, "SELECT 1st, \"\""), (2, "SELECT 2"), (2, "/* open")]
+    );
+}
+
+#[test]
+fn lexemes_hide_what_the_scanner_hides() {
+    let parts = [
+        "'", "E'", "\\", "\"", "$$", "$é$", "$€$", "a", "e", "$1 ", "--", "/*", "*/", "*", "-", "\n", "\r", "'\n'", ";",
+    ];
+    let mut texts = vec![String::new()];
+    for _ in 0..3 {
+        texts = texts.iter().flat_map(|text| parts.map(|part| [text, part].concat())).collect();
+    }
+    let mut compared = 0;
+    for text in texts.iter().flat_map(|text| [format!("{text};\\';', $$;$$ ;"), format!("E'{text}\\';';")]) {
+        let (tokens, None) = tokens(&text) else { continue };
+        // No grammar takes a constant straight after another, so there the two may differ.
+        if !tokens.windows(2).any(|pair| pair.iter().all(|own| own.kind == TokenKind::Sconst || own.is("$"))) {
+            let scanned = tokens.iter().filter(|own| own.is(";")).map(|own| own.start);
+            assert!(lexemes(&text).filter(|own| own.is(";")).map(|own| own.start).eq(scanned), "{text:?}");
+            compared += 1;
+        }
+    }
+    assert!(compared > 500, "{compared}");
 }
 
 #[test]
@@ -57,6 +83,7 @@ fn what_is_within_the_limits_parses_and_resolves() {
             chained(" || 1", 100_000),
             chained(" UNION SELECT 1, 2", 5_000),
             chained("::int", 5_000),
+            chained("+-", 5_000),
             joins(5_000),
         ] {
             assert!(parse(&text).unwrap_err().is_limit, "{text:.40}");

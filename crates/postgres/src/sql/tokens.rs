@@ -3,6 +3,7 @@
 use pg_query::protobuf::KeywordKind;
 pub use pg_query::protobuf::Token as TokenKind;
 
+use super::lexemes::is_space;
 use super::statements::Fault;
 
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +21,7 @@ pub fn tokens(text: &str) -> (Vec<Token<'_>>, Option<Fault>) {
     // The scanner gives all tokens or none. A fault may hide an earlier one only once: that of a NUL.
     for _ in 0..3 {
         // With no token to give, the library makes a slice from a null pointer.
-        if text[..end].bytes().all(|byte| byte.is_ascii_whitespace() || byte == 0x0b) {
+        if text[..end].bytes().all(is_space) {
             break;
         }
         match pg_query::scan_tokens(&text[..end]) {
@@ -55,6 +56,10 @@ impl Token<'_> {
     /// Whether it is this keyword, unquoted name or sign.
     pub fn is(&self, word: &str) -> bool {
         self.text.eq_ignore_ascii_case(word)
+    }
+
+    pub fn is_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.is(word))
     }
 
     /// The name that it gives where a name may stand.

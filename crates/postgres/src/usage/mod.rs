@@ -10,7 +10,7 @@ use codeatlas_model::{Confidence, Disposition, FindingKind, path, spelled};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::users::{Users, words};
+pub(crate) use self::users::Users;
 use crate::catalog::{Origin, Table, TableKind};
 use crate::check::finished;
 use crate::migrations::{Passed, catalog, contracts};
@@ -113,11 +113,7 @@ pub fn usage(repo: Repo<'_>, languages: &[LanguageName]) -> PostgresUsage {
         // Where most queries are not seen, that none is seen to use a table says nothing.
         let is_blind =
             users.is_empty() || !found.unread.is_empty() || source::mappers(repo).any(|mapper| is_near(&mapper));
-        let is_own = |table: &&Table| {
-            let has = |origin: &Origin| repo.unpack(&contract.migrations).iter().any(|own| own.path == origin.path);
-            contract.settings.depends_on.is_empty() || table.defined.as_ref().is_none_or(has)
-        };
-        for table in catalog(repo, position).tables.iter().filter(is_own) {
+        for table in catalog(repo, position).tables.iter().filter(|table| contract.owns(repo, table)) {
             let mut own = table_usage(id, table, &users);
             findings.extend(unused(table, &own).into_iter().filter(|_| !is_blind));
             let lists = own.columns.iter_mut().map(|column| &mut column.users).chain([&mut own.users]);

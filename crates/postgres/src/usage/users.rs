@@ -12,6 +12,7 @@ use crate::resolve::{Access, Use, resolve};
 use crate::source::diesel::DieselUse;
 use crate::source::{Found, Library, QueryDoubt};
 use crate::sql::{self, DEFAULT_SCHEMA};
+use crate::words::words;
 
 /// A table, or one of its columns.
 type Object = (ObjectName, Option<String>);
@@ -180,10 +181,6 @@ impl<'db> Users<'db> {
             }
         }
     }
-}
-
-pub(crate) fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|own: char| !own.is_alphanumeric() && own != '_').filter(|word| !word.is_empty()).map(str::to_lowercase)
 }
 
 /// Whether a statement creates code that the server runs later.

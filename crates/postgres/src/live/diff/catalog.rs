@@ -161,8 +161,7 @@ impl Object {
     }
 
     fn table(table: &Table) -> Object {
-        let is_view = matches!(table.kind, TableKind::View | TableKind::MaterializedView);
-        Object::new(if is_view { "view" } else { "table" }, &table.schema, &table.name)
+        Object::new(if table.is_view() { "view" } else { "table" }, &table.schema, &table.name)
     }
 
     /// The server may have chosen the name, and then only the columns are written.

@@ -4,7 +4,7 @@ use codeatlas_model::contract::Compatibility::{Breaking, Compatible, Review};
 
 use super::Pairs;
 use super::catalog::{Changes, Object};
-use crate::catalog::{Constraint, ConstraintKind, Index, Table};
+use crate::catalog::{Constraint, Index, Table};
 
 pub(super) fn compare(changes: &mut Changes, old: &Table, new: &Table) {
     constraints(changes, old, new);
@@ -17,12 +17,11 @@ fn constraints(changes: &mut Changes, old: &Table, table: &Table) {
         (own.kind, own.columns.clone(), target, own.expression.clone())
     };
     let object = |own: &Constraint| Object::member("constraint", table, &own.name, &own.columns);
-    // `ON CONFLICT` needs these, and code counts on what they promise.
-    let is_key = |own: &Constraint| !matches!(own.kind, ConstraintKind::Check | ConstraintKind::ForeignKey);
     let pairs = Pairs::by(&old.constraints, &table.constraints, |own| (&own.name, rule(own)));
     let pairs = pairs.then(rule).then(|own| &own.name);
     for own in pairs.removed {
-        changes.note(if is_key(own) { Breaking } else { Review }, &object(own), "removed", "is gone");
+        // `ON CONFLICT` needs a key, and code counts on what it promises.
+        changes.note(if own.has_index() { Breaking } else { Review }, &object(own), "removed", "is gone");
     }
     for own in pairs.added {
         changes.note(Breaking, &object(own), "added", &format!("is new: {}", described(own)));
@@ -42,18 +41,10 @@ fn constraints(changes: &mut Changes, old: &Table, table: &Table) {
 }
 
 fn indexes(changes: &mut Changes, old: &Table, table: &Table) {
-    /// Without those behind constraints, which stand for them.
-    fn own_indexes(table: &Table) -> impl Iterator<Item = &Index> {
-        let backs = |own: &Constraint| !matches!(own.kind, ConstraintKind::Check | ConstraintKind::ForeignKey);
-        table
-            .indexes
-            .iter()
-            .filter(move |index| !table.constraints.iter().any(|own| own.name == index.name && backs(own)))
-    }
     let rule = |own: &Index| (own.unique, own.keys.clone(), own.predicate.clone());
     let object =
         |own: &Index| Object::member(if own.unique { "unique index" } else { "index" }, table, &own.name, &own.columns);
-    let pairs = Pairs::by(own_indexes(old), own_indexes(table), |own| (&own.name, rule(own)));
+    let pairs = Pairs::by(old.own_indexes(), table.own_indexes(), |own| (&own.name, rule(own)));
     let pairs = pairs.then(rule).then(|own| &own.name);
     for own in pairs.removed {
         // `ADD CONSTRAINT … USING INDEX` keeps the promise.

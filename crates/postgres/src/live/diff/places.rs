@@ -24,10 +24,7 @@ impl<'a> Places<'a> {
         for script in changed.iter().map(|&at| &plan.scripts[at]) {
             for statement in &script.statements {
                 let words = tokens(&script.text[statement.span.clone()]).0;
-                if words
-                    .first()
-                    .is_some_and(|verb| ["insert", "update", "delete", "comment"].iter().any(|own| verb.is(own)))
-                {
+                if words.first().is_some_and(|verb| verb.is_any(&["insert", "update", "delete", "comment"])) {
                     continue;
                 }
                 let names: FxHashSet<String> = words.iter().filter_map(|word| word.name().or(word.string())).collect();
