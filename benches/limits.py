@@ -5,6 +5,7 @@ Usage: limits.py BINARY [WORD]
 WORD selects the limits whose names hold it. It needs Linux.
 """
 
+import hashlib
 import json
 import os
 import subprocess
@@ -73,13 +74,100 @@ def references(count: int) -> str:
     return f"paths:\n{paths}components: {{pathItems: {{a: {item}}}}}\n"
 
 
-def steps(depth: int) -> Files:
-    calls = "".join(f"function f{at + 1}() {{ f{at}(); f{at}(); }}\n" for at in range(depth))
-    start = "import express from 'express';\nconst app = express();\nfunction f0() { app.get('/a', () => 1); }\n"
-    return {
-        "main.js": f"{start}{calls}f{depth}();\napp.listen(1);\n",
+def server(code: Callable[[int], str], library: Callable[[int], str] = lambda _: "") -> Callable[[int], Files]:
+    start = "import express from 'express';\nimport * as library from './library.js';\nconst app = express();\n"
+    return lambda size: {
+        "main.js": f"{start}{code(size)}\napp.listen(1);\n",
+        "library.js": library(size),
         "package.json": '{"dependencies": {"express": "5"}}',
     }
+
+
+def route(path: str) -> str:
+    return f"app.get({path}, () => 1);"
+
+
+def chain(depth: int, first: str, step: str) -> str:
+    """Each function runs `step`, where F is the one before it. The outermost is `top`."""
+    calls = "".join(f"function f{at + 1}(a) {{ {step.replace('F', f'f{at}')} }}\n" for at in range(depth))
+    return f"function f0(a) {{ {first} }}\n{calls}export const top = f{depth};\n"
+
+
+def copies(count: int, element: str = "'a'") -> str:
+    return "[" + f"{element}," * count + "]"
+
+
+def of_evaluator() -> list[Limit]:
+    path, text = "'/a'", "'" + "a" * 65_000 + "'"
+    large = f"const text = {text}, list = {copies(65_000)};\n"
+
+    def unknown(name: str, code: Callable[[int], str], within: int, past: int) -> Limit:
+        return Limit(f"Evaluator, {name}", HTTP, server(code), within, past, "unknown_path")
+
+    def cut(name: str, code: Callable[[int], str], within: int, past: int) -> Limit:
+        return Limit(f"Evaluator, {name}", HTTP, server(code), within, past, "evaluation_limit")
+
+    def aside(name: str, library: Callable[[int], str], within: int, past: int) -> Limit:
+        files = server(lambda _: route("library.top('/a')"), library)
+        return Limit(f"Evaluator, {name} outside the focus", HTTP, files, within, past, "unknown_path")
+
+    def repeated(name: str, step: str) -> Limit:
+        return cut(name, lambda count: f"{large}{copies(count)}.forEach((_, at) => {step});{route(path)}", 2, 65_000)
+
+    def choice(count: int) -> str:
+        return "let a = '/0';" + "".join(f"if (Math.random()) a = '/{at}';" for at in range(1, count)) + route("a")
+
+    return [
+        cut("steps", lambda depth: chain(depth, route(path), "F(); F();") + "top();", 10, 30),
+        cut("32 calls", lambda depth: chain(depth, f"a.get({path}, () => 1);", "F(a);") + "top(app);", 30, 50_000),
+        aside("3,000 steps", lambda count: chain(0, "a = a;" * count + "return a;", ""), 1400, 500_000),
+        aside("6 calls", lambda depth: chain(depth, "return a;", "return F(a);"), 5, 50_000),
+        unknown("8 alternatives", choice, 8, 9 * 5000 - 8),
+        unknown("65,536 elements", lambda count: route(f"{copies(count, path)}[{count - 1}]"), 65_536, 300_000),
+        unknown("a joined text", lambda count: large + route(f"{copies(count, 'text')}.join('')"), 1, 65_000),
+        unknown("a replaced text", lambda count: large + route(f"'{'a' * count}'.replaceAll('a', text)"), 1, 65_000),
+        unknown("a replaced match", lambda count: large + route(f"'{'a' * count}'.replace(/a/g, text)"), 1, 65_000),
+        cut("joined lists", lambda count: f"{large}[].concat(...{copies(count, 'list')});{route(path)}", 1, 65_000),
+        cut("spread lists", lambda count: f"{large}f(...{copies(count, '...list')});{route(path)}", 1, 65_000),
+        repeated("many texts", "text.slice(at)"),
+        repeated("many searches", "list.includes(at)"),
+        repeated("many spreads", "Math.max(...list)"),
+    ]
+
+
+def lexicon(settings: object, files: Files) -> Files:
+    return files | {"main.py": "def load_config(): pass", "codeatlas.json": json.dumps({"lexicon": settings})}
+
+
+def provider(size: int) -> Files:
+    record = '{"subject":"aN","relation":"synonym","object":"bN"}'
+    text = '{"schema_version":1,"relations":[' + lines(record + ",", size * 9 // 10) + record + "]}"
+    text = text.ljust(size)
+    own = dict.fromkeys(["id", "version", "license", "attribution", "url"], "a") | {
+        "path": "terms.data",
+        "sha256": "sha256:" + hashlib.sha256(text.encode()).hexdigest(),
+        "format": "relations_json_v1",
+        "tier": "domain",
+        "coverage": "complete",
+    }
+    return lexicon({"providers": [own]}, {"terms.data": text})
+
+
+def grammar(count: int) -> Files:
+    words = ["".join(chr(ord("q") + int(digit)) for digit in f"{at:06}") for at in range(count)]
+    abbreviations = [{"term": "a" + word, "expansion": "b" + word} for word in words]
+    morphology = [{"term": "c" + word, "action": "d" + word, "role": "actor"} for word in words]
+    return lexicon({"grammar": {"abbreviations": abbreviations, "morphology": morphology}}, {})
+
+
+def shared_terms(count: int) -> Files:
+    tables = "".join(f"CREATE TABLE thing_{at} ();\n" for at in range(count))
+    return sql(lambda _: tables)(0) | {"main.py": "".join(f"class Thing_{at}: pass\n" for at in range(count))}
+
+
+def namesakes(count: int) -> Files:
+    files = {f"a{at}.ts": "export interface OrderLine { a: string; b: string; c: string }" for at in range(count)}
+    return files | {"package.json": "{}"}
 
 
 def query(text: Callable[[int], str]) -> Callable[[int], Files]:
@@ -88,6 +176,7 @@ def query(text: Callable[[int], str]) -> Callable[[int], Files]:
 
 
 CODE, HTTP, SQL, RULES = "check code", "scan http", "check postgres", "check architecture 0.atlas.yaml"
+TERMS = "lexicon repository"
 FUNCTIONS = {"ts": "function fN() {}", "py": "def fN(): pass", "rs": "fn fN() {}", "go": "func fN() {}"}
 VALUES = {"ts": "const a = {};", "py": "a = {}", "rs": "const A: u8 = {};", "go": "var a = {}"}
 
@@ -114,7 +203,7 @@ LIMITS = [
         4_000_000,
         "file_too_large",
     ),
-    Limit("Evaluator steps", HTTP, steps, 10, 30, "evaluation_limit"),
+    *of_evaluator(),
     Limit(
         "A text of 64 KiB",
         "scan postgres",
@@ -179,6 +268,11 @@ LIMITS = [
         "error",
     ),
     Limit("64 imports", RULES, modules(lambda _: "", lambda count: count), 63, 10_000, "error"),
+    Limit("Lexicon, a provider of 256 MiB", "lexicon code", provider, 256 * MIB, 300 * MIB, "larger than"),
+    Limit("Lexicon, 1,000 rules", "lexicon code", grammar, 1000, 20_000, "more than 1000"),
+    Limit("Lexicon, 10 symbols of a term", "lexicon code", namesakes, 10, 20_010, '"omitted_symbols": 20000'),
+    Limit("Lexicon, 2,000 relationships", TERMS, shared_terms, 2000, 52_000, '"omitted_relationships": 50000'),
+    Limit("Lexicon, 5,000 terms", TERMS, shared_terms, 5000, 55_000, '"omitted_terms": 50000'),
 ]
 
 
