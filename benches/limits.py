@@ -122,7 +122,7 @@ def of_evaluator() -> list[Limit]:
         cut("32 calls", lambda depth: chain(depth, f"a.get({path}, () => 1);", "F(a);") + "top(app);", 30, 50_000),
         aside("3,000 steps", lambda count: chain(0, "a = a;" * count + "return a;", ""), 1400, 500_000),
         aside("6 calls", lambda depth: chain(depth, "return a;", "return F(a);"), 5, 50_000),
-        unknown("8 alternatives", choice, 8, 9 * 5000 - 8),
+        unknown("8 alternatives", choice, 8, 45_000),
         unknown("65,536 elements", lambda count: route(f"{copies(count, path)}[{count - 1}]"), 65_536, 300_000),
         unknown("a joined text", lambda count: large + route(f"{copies(count, 'text')}.join('')"), 1, 65_000),
         unknown("a replaced text", lambda count: large + route(f"'{'a' * count}'.replaceAll('a', text)"), 1, 65_000),

@@ -118,6 +118,26 @@ fn code_that_never_ends_or_explodes_costs_no_other_route() {
 }
 
 #[test]
+fn a_text_that_is_too_large_is_never_built() {
+    let (text, many) = ("a".repeat(60_000), "text,".repeat(2_000));
+    for path in [format!("[{many}].join('')"), "text.replaceAll('a', text)".into(), "text.replace(/a/g, text)".into()] {
+        let inventory = around(&format!("const text = '{text}';\napp.get({path}, () => {{}});"));
+        let kinds: Vec<_> = inventory.boundaries.iter().map(|boundary| boundary.kind).collect();
+        assert_eq!(
+            (paths(&inventory), kinds),
+            (vec!["/after", "/before"], vec![BoundaryKind::UnknownPath]),
+            "{path:.40}"
+        );
+    }
+}
+
+#[test]
+fn a_list_that_lost_an_element_is_not_known_in_full() {
+    let inventory = around("const parts = ['', 'a', 'b'];\nparts.pop();\napp.get(parts.join('/'), () => {});");
+    assert!(!paths(&inventory).contains(&"/a/b") && inventory.boundaries[0].kind == BoundaryKind::UnknownPath);
+}
+
+#[test]
 fn running_out_of_steps_is_a_boundary() {
     let calls = (0..30).map(|level| format!("function f{level}(a) {{ f{0}(a); f{0}(a); }}\n", level + 1));
     for code in [

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::scopes::{At, ScopeId, Slot};
 use super::value::List;
-use super::{Exit, Flow, Machine, Value, text};
+use super::{ELEMENTS_PER_STEP, Exit, Flow, Machine, Value, text};
 
 /// What a branch would have left in older scopes.
 type Writes = IndexMap<(ScopeId, Name), Slot, FxBuildHasher>;
@@ -112,6 +112,7 @@ impl<'db> Machine<'db> {
         };
         let mut results = List { elements: Vec::new(), open: turns.open };
         for &value in &turns.elements {
+            self.begin_turn(over);
             match turn(self, value) {
                 Ok(result) => results.elements.push(result),
                 Err(Exit::Skip) => {}
@@ -157,6 +158,7 @@ impl<'db> Machine<'db> {
         let (keys, values): (Vec<Value>, List) = match over {
             Value::Object(object) if self.heap.objects[object as usize].class.is_none() => {
                 let (open, fields) = (self.heap.objects[object as usize].open, self.fields(over));
+                self.spend(fields.len() / ELEMENTS_PER_STEP);
                 let keys = fields.iter().map(|(name, _)| self.new_text(name)).collect();
                 if yields == Yields::Elements {
                     return List { elements: keys, open };
@@ -164,7 +166,7 @@ impl<'db> Machine<'db> {
                 (keys, List { elements: fields.into_iter().map(|(_, value)| value).collect(), open })
             }
             _ => {
-                let list = self.listed(over);
+                let list = self.walked(over);
                 ((0..list.elements.len() as i64).map(Value::Integer).collect(), list)
             }
         };

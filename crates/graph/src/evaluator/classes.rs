@@ -1,6 +1,6 @@
 //! Classes and their instances.
 
-use codeatlas_model::facts::bodies::{ClassId, Entry, Expr, Key};
+use codeatlas_model::facts::bodies::{ClassId, Entry, Expr, Key, Pattern};
 use codeatlas_model::{Family, Name};
 
 use super::scopes::At;
@@ -45,7 +45,7 @@ impl<'db> Machine<'db> {
     }
 
     /// An instance of a class: the first that code made, or else one made from unknown arguments.
-    pub fn specimen(&mut self, class: Value) -> Value {
+    pub(super) fn specimen(&mut self, class: Value) -> Value {
         let Value::Class(id) = class else { return Value::Unknown };
         if let Some(specimen) = self.heap.classes[id as usize].specimen {
             return specimen;
@@ -285,11 +285,11 @@ impl<'db> Machine<'db> {
         if self.family == Family::Js {
             arguments.named.clear();
         }
-        let mut bases = lineage.iter().filter(|base| matches!(base, Value::Outside(_))).map(|base| (*base, &arguments));
-        let first = bases.next().map(|(base, arguments)| self.call(base, arguments.clone(), site));
-        let mut others = bases.map(|(base, arguments)| self.call(base, arguments.clone(), site));
+        let bases = lineage.iter().filter(|base| matches!(base, Value::Outside(_)));
+        let mut made = bases.map(|base| self.call(*base, arguments.clone(), site));
+        let first = made.next();
         let is_handle = |value: &Value| matches!(value, Value::Handle(_));
-        let base = first.filter(is_handle).or_else(|| others.find(is_handle)).or(first);
+        let base = first.filter(is_handle).or_else(|| made.find(is_handle)).or(first);
         self.heap.objects[object as usize].base = base;
         if let Some(handle) = base.filter(is_handle) {
             self.set_member(handle, INSTANCE, instance);
@@ -322,12 +322,11 @@ impl<'db> Machine<'db> {
         let closure = &self.heap.closures[id as usize];
         let (function, is_bound) = (closure.function, closure.receiver.is_some());
         let takes_owner = match (&function.receiver, self.family) {
-            (None, _) | (_, Family::Rust | Family::Go) if !of_instance => false,
             (None, _) => false,
+            (_, Family::Rust | Family::Go) => of_instance,
             // Read from its class, a Python method takes the instance as an argument, unless it takes the class.
             (Some(receiver), Family::Python) => {
-                let is_self =
-                    matches!(&receiver.pattern, codeatlas_model::facts::bodies::Pattern::Name(n) if n == "self");
+                let is_self = matches!(&receiver.pattern, Pattern::Name(name) if name == "self");
                 closure.class.is_some() && (of_instance || !is_self)
             }
             _ => true,

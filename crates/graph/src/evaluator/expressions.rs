@@ -5,7 +5,10 @@ use codeatlas_model::{Family, Name};
 
 use super::scopes::At;
 use super::value::{List, Object};
-use super::{Arguments, Exit, Flow, MAX_ALTERNATIVES, MAX_NESTING, Machine, Value, text};
+use super::{
+    Arguments, BYTES_PER_STEP, ELEMENTS_PER_STEP, Exit, Flow, MAX_ALTERNATIVES, MAX_NESTING, MAX_TEXT_BYTES, Machine,
+    Value, text,
+};
 
 impl<'db> Machine<'db> {
     pub(super) fn evaluate(&mut self, at: At<'db>, code: &'db Expr) -> Flow {
@@ -38,9 +41,10 @@ impl<'db> Machine<'db> {
                     let object = &self.heap.objects[object as usize];
                     arguments.named.extend(object.fields.iter().map(|(name, value)| (name.clone(), *value)));
                     arguments.open |= object.open;
+                    self.spend(object.fields.len() / ELEMENTS_PER_STEP);
                 }
                 (Key::Spread, _) => {
-                    let list = self.listed(value);
+                    let list = self.walked(value);
                     arguments.positional.extend(list.elements);
                     arguments.open |= list.open;
                 }
@@ -182,9 +186,7 @@ impl<'db> Machine<'db> {
         if all.iter().any(|value| matches!(value, Value::List(_))) {
             let mut joined = List::default();
             for (value, _) in named {
-                let list = self.listed(value);
-                joined.elements.extend(list.elements);
-                joined.open |= list.open;
+                joined.extend(&self.listed(value));
             }
             return Ok(self.list_of(joined));
         }
@@ -205,8 +207,13 @@ impl<'db> Machine<'db> {
                     texts = texts.iter().flat_map(|start| endings.iter().map(move |end| start.clone() + end)).collect()
                 }
             }
+            if texts.iter().all(|text| text.len() > MAX_TEXT_BYTES) {
+                break;
+            }
         }
-        self.spend(texts.iter().map(|text| text.len() / 64).sum());
+        self.spend(
+            parts.len() / ELEMENTS_PER_STEP + texts.iter().map(|text| text.len() / BYTES_PER_STEP).sum::<usize>(),
+        );
         let values: Vec<Value> = texts.iter().map(|text| self.new_text(text)).collect();
         self.join_all(values)
     }

@@ -4,7 +4,7 @@ use codeatlas_model::facts::bodies::STRUCT_TYPE;
 use codeatlas_model::{Family, Name};
 
 use super::value::List;
-use super::{Binding, MAX_ELEMENTS, Machine, Value, text};
+use super::{Binding, ELEMENTS_PER_STEP, Machine, Value, text};
 
 /// A longer chain of members and calls is unknown.
 pub(super) const MAX_ORIGIN_BYTES: usize = 400;
@@ -118,6 +118,7 @@ impl Machine<'_> {
                 (None, Value::List(_)) if self.thorough => self.join_all(self.elements(owner).unwrap_or_default()),
                 (None, Value::Object(_)) if self.thorough || self.family == Family::Js => {
                     let values: Vec<Value> = self.fields(owner).into_iter().map(|(_, value)| value).collect();
+                    self.spend(values.len() / ELEMENTS_PER_STEP);
                     // Any function of a table may be the one that is called.
                     let is_table = values.iter().all(|value| matches!(value, Value::Function(_)));
                     if self.thorough || is_table { self.join_all(values) } else { Value::Unknown }
@@ -152,16 +153,17 @@ impl Machine<'_> {
         self.spend(more.elements.len());
         let is_unsure = self.wary && self.is_conditional();
         let list = &mut self.heap.lists[id as usize];
-        list.elements.extend(more.elements);
-        list.open |= more.open || is_unsure || list.elements.len() > MAX_ELEMENTS;
-        list.elements.truncate(MAX_ELEMENTS);
+        list.extend(&more);
+        list.open |= is_unsure;
     }
 
     /// Spreads one record into another.
     pub(super) fn copy_fields(&mut self, from: Value, to: Value) {
         let sources = self.alternatives(from);
         for &source in &sources {
-            for (name, mut value) in self.fields(source) {
+            let fields = self.fields(source);
+            self.spend(fields.len());
+            for (name, mut value) in fields {
                 let old = if sources.len() > 1 { self.member(to, &name) } else { Value::Nothing };
                 if !matches!(old, Value::Nothing | Value::Unknown) {
                     value = self.join(old, value);

@@ -52,6 +52,9 @@ const MAX_NESTING: u32 = 4_000;
 const MAX_ALTERNATIVES: usize = 8;
 const MAX_TEXT_BYTES: usize = 64 << 10;
 const MAX_ELEMENTS: usize = 1 << 16;
+/// Going through a text or a list costs a step for so many bytes or elements.
+const BYTES_PER_STEP: usize = 64;
+const ELEMENTS_PER_STEP: usize = 4;
 
 /// How a subject takes part. Each hook gives `None` for what is not its business.
 #[derive(Clone, Copy)]

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use codeatlas_model::Name;
 use codeatlas_model::facts::bodies::{Function, Pattern};
+use rustc_hash::FxHashSet;
 
 use super::calls::parameter_name;
 use super::value::List;
-use super::{Call, Declaration, Machine, Outside, Site, Value, text};
+use super::{Call, Declaration, ELEMENTS_PER_STEP, Machine, Outside, Site, Value, text};
 
 /// How many values are looked at inside one argument.
 const MAX_CONTENTS: usize = 96;
@@ -52,7 +53,7 @@ impl<'db> Machine<'db> {
         if let Value::Regex(id) = value { self.text(Value::Text(id)) } else { None }
     }
 
-    pub fn new_regex(&mut self, source: &str) -> Value {
+    pub(super) fn new_regex(&mut self, source: &str) -> Value {
         if let Value::Text(id) = self.new_text(source) { Value::Regex(id) } else { Value::Unknown }
     }
 
@@ -66,14 +67,11 @@ impl<'db> Machine<'db> {
 
     /// A value, or what it holds if it is a list, with each alternative by itself. Lists may nest.
     pub fn flattened(&self, value: Value) -> Vec<Value> {
-        let (mut flat, mut pending, mut seen) = (Vec::new(), vec![value], Vec::new());
+        let (mut flat, mut pending, mut seen) = (Vec::new(), vec![value], FxHashSet::default());
         while let Some(next) = pending.pop() {
             match next {
-                Value::List(_) if seen.contains(&next) => {}
-                Value::List(_) => {
-                    seen.push(next);
-                    pending.extend(self.elements(next).unwrap_or_default().into_iter().rev());
-                }
+                Value::List(_) if !seen.insert(next) => {}
+                Value::List(_) => pending.extend(self.elements(next).unwrap_or_default().into_iter().rev()),
                 Value::OneOf(_) => pending.extend(self.alternatives(next).into_iter().rev()),
                 _ => flat.push(next),
             }
@@ -205,16 +203,23 @@ impl<'db> Machine<'db> {
         all
     }
 
+    /// [`Machine::listed`], for code that goes through the list and pays for that.
+    pub(super) fn walked(&mut self, value: Value) -> List {
+        let list = self.listed(value);
+        self.spend(list.elements.len() / ELEMENTS_PER_STEP);
+        list
+    }
+
     /// All that a value may hold as a list. What is no list may hold anything.
     pub(super) fn listed(&self, value: Value) -> List {
         let mut all = List::default();
-        for (value, is_first) in self.alternatives(value).into_iter().zip((0..).map(|position| position == 0)) {
+        for value in self.alternatives(value) {
             match value {
                 Value::List(id) => {
                     let list = &self.heap.lists[id as usize];
                     // Alternatives mostly start alike.
                     let shared = all.elements.iter().zip(&list.elements).take_while(|(old, new)| old == new).count();
-                    all.elements.extend(&list.elements[if is_first { 0 } else { shared }..]);
+                    all.elements.extend(&list.elements[shared..]);
                     all.open |= list.open;
                 }
                 Value::Nothing | Value::Bool(false) => {}

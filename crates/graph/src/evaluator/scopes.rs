@@ -1,8 +1,8 @@
 //! Lexical scopes, and binding patterns in them.
 
 use codeatlas_db::FileId;
-use codeatlas_model::Name;
 use codeatlas_model::facts::bodies::{Bodies, Pattern};
+use codeatlas_model::{Family, Name};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -162,10 +162,8 @@ impl<'db> Machine<'db> {
     fn part(&mut self, value: Value, position: usize) -> Value {
         self.for_each_alternative(value, |machine, value| match value {
             Value::List(_) => machine.index(value, Value::Integer(position as i64)),
-            Value::Object(_) if machine.family == codeatlas_model::Family::Rust => {
-                machine.index(value, Value::Integer(position as i64))
-            }
-            _ if position == 0 && machine.family == codeatlas_model::Family::Go => value,
+            Value::Object(_) if machine.family == Family::Rust => machine.index(value, Value::Integer(position as i64)),
+            _ if position == 0 && machine.family == Family::Go => value,
             _ => Value::Unknown,
         })
     }

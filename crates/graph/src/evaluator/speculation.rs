@@ -28,7 +28,7 @@ pub(super) struct Runs {
     /// Closures to try, callers first.
     queue: BinaryHeap<Reverse<(u32, u32)>>,
     tries: FxHashMap<(FileId, FunctionId), u32>,
-    /// Counts the runs that the machine started by itself.
+    /// Counts the runs that the machine started by itself, and the turns that it took in an order of its own.
     starts: u32,
 }
 
@@ -72,6 +72,11 @@ impl<'db> Machine<'db> {
     /// Equal for things that happen in an order which the code decides.
     pub fn start_number(&self) -> u32 {
         self.runs.starts
+    }
+
+    /// Notes that code is about to run for the next element of a list.
+    pub(super) fn begin_turn(&mut self, list: Value) {
+        self.runs.starts += u32::from(self.heap.unsure.contains(&list));
     }
 
     /// Whether the run tried a function that code then called, so that what it found was found again in context.

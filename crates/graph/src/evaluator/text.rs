@@ -11,6 +11,16 @@ pub enum Piece<'a> {
     Hole(&'a str),
 }
 
+impl Piece<'_> {
+    /// How many bytes of its text it takes.
+    pub fn width(self) -> usize {
+        match self {
+            Piece::Known(known) => known.len(),
+            Piece::Hole(name) => OPEN.len_utf8() + name.len() + CLOSE.len_utf8(),
+        }
+    }
+}
+
 pub fn hole(name: &str) -> String {
     let name: String = name.chars().filter(|c| c.is_alphanumeric() || *c == '_').collect();
     format!("{OPEN}{}{CLOSE}", if name.is_empty() { "value" } else { &name })
@@ -31,7 +41,7 @@ pub fn known_start(text: &str) -> &str {
 }
 
 /// What stands after the last hole.
-pub fn known_end(text: &str) -> &str {
+pub(super) fn known_end(text: &str) -> &str {
     text.rsplit(CLOSE).next().unwrap_or(text)
 }
 
@@ -59,7 +69,7 @@ pub fn shown(text: &str) -> String {
 }
 
 /// Changes the known parts only.
-pub fn map_known(text: &str, mut change: impl FnMut(&str) -> String) -> String {
+pub(super) fn map_known(text: &str, mut change: impl FnMut(&str) -> String) -> String {
     let changed = pieces(text).map(|piece| match piece {
         Piece::Known(known) => change(known),
         Piece::Hole(name) => hole(name),

@@ -6,7 +6,7 @@ use codeatlas_db::FileId;
 use codeatlas_model::Name;
 use codeatlas_model::facts::bodies::{Class, Function, FunctionId};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::scopes::{At, ScopeId};
 use super::{MAX_ALTERNATIVES, MAX_ELEMENTS, MAX_TEXT_BYTES, Machine, Run, text};
@@ -165,6 +165,17 @@ pub(super) struct Heap<'db> {
     pub properties: FxHashMap<(Value, Name), Value>,
     /// For the result of a call, the function or handle that went in.
     pub wrapped: FxHashMap<Value, Value>,
+    /// The lists of which it is not known what comes first: sorted ones, and those that an unknown test filtered.
+    pub unsure: FxHashSet<Value>,
+}
+
+impl List {
+    /// What does not fit makes it open.
+    pub fn extend(&mut self, more: &List) {
+        let room = MAX_ELEMENTS.saturating_sub(self.elements.len());
+        self.elements.extend(more.elements.iter().take(room));
+        self.open |= more.open || more.elements.len() > room;
+    }
 }
 
 impl Site {
@@ -263,7 +274,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn join_all(&mut self, values: impl IntoIterator<Item = Value>) -> Value {
-        let mut values: Vec<Value> = values.into_iter().take(4 * MAX_ALTERNATIVES + 1).collect();
+        let mut values: Vec<Value> = values.into_iter().collect();
         values.dedup();
         if values.len() > MAX_ALTERNATIVES {
             return Value::Unknown;

@@ -3,7 +3,7 @@
 use codeatlas_model::Family;
 
 use crate::evaluator::value::{List, Object};
-use crate::evaluator::{Arguments, Call, Machine, Site, Value};
+use crate::evaluator::{Arguments, Call, ELEMENTS_PER_STEP, Machine, Site, Value};
 
 impl Machine<'_> {
     pub(super) fn list_method(&mut self, call: &Call) -> Option<Value> {
@@ -28,6 +28,21 @@ impl Machine<'_> {
             "insert" => self.insert(receiver, first, given(1)),
             "extend" | "update" | "extend_from_slice" => self.append(receiver, self.listed(first)),
             "forEach" | "for_each" => _ = self.mapped(receiver, first, site),
+            "reverse" => {
+                let Value::List(id) = receiver else { return None };
+                self.walked(receiver);
+                self.heap.lists[id as usize].elements.reverse();
+                return Some(receiver);
+            }
+            name if name.starts_with("sort") => {
+                self.heap.unsure.insert(receiver);
+                return Some(receiver);
+            }
+            // Which elements go is not followed, so the list is no longer known in full.
+            "pop" | "shift" | "splice" | "remove" | "discard" | "clear" | "retain" | "truncate" => {
+                self.append(receiver, List { elements: Vec::new(), open: true });
+                return None;
+            }
             _ => return self.list_function(receiver, &call.name, arguments, site),
         }
         Some(Value::Nothing)
@@ -41,7 +56,9 @@ impl Machine<'_> {
         arguments: &Arguments,
         site: &Site,
     ) -> Option<Value> {
-        let (mut list, first) = (self.listed(own), arguments.at(0));
+        let (mut list, first) = (self.walked(own), arguments.at(0));
+        let mut is_unsure =
+            matches!(name, "toSorted" | "sorted" | "set" | "frozenset") || self.heap.unsure.contains(&own);
         match name {
             "map" => list = self.mapped(own, first, site),
             "flatMap" | "flat_map" => {
@@ -55,13 +72,18 @@ impl Machine<'_> {
                     Value::Function(_) => self.mapped(own, first, site).elements,
                     _ => list.elements.clone(),
                 };
+                is_unsure |= verdicts.iter().any(|verdict| self.truth(*verdict).is_none());
                 let kept =
                     list.elements.iter().zip(verdicts).filter(|(_, verdict)| self.truth(*verdict) != Some(false));
                 list.elements = kept.map(|(element, _)| *element).collect();
             }
             "concat" | "chain" => {
                 for more in arguments.values() {
-                    list.elements.extend(self.elements(more).unwrap_or(vec![more]));
+                    let elements = self.elements(more).unwrap_or(vec![more]);
+                    if !self.spend(elements.len() / ELEMENTS_PER_STEP) {
+                        return None;
+                    }
+                    list.extend(&List { elements, open: false });
                 }
             }
             "entries" | "enumerate" => {
@@ -69,9 +91,9 @@ impl Machine<'_> {
                     list.elements.iter().zip(0..).map(|(element, index)| vec![Value::Integer(index), *element]);
                 list.elements = numbered.collect::<Vec<_>>().into_iter().map(|pair| self.new_list(pair)).collect();
             }
-            "reverse" | "toReversed" | "reversed" | "rev" => list.elements.reverse(),
+            "toReversed" | "reversed" | "rev" => list.elements.reverse(),
             "slice" if !arguments.positional.is_empty() => return None,
-            "slice" | "copy" | "values" | "sort" | "toSorted" | "sorted" | "list" | "tuple" | "set" | "frozenset" => {}
+            "slice" | "copy" | "values" | "toSorted" | "sorted" | "list" | "tuple" | "set" | "frozenset" => {}
             "fold" | "reduce" => {
                 let (step, start) = if name == "fold" { (arguments.at(1), first) } else { (first, arguments.at(1)) };
                 let elements = self.elements(own)?.into_iter();
@@ -89,7 +111,11 @@ impl Machine<'_> {
             }
             _ => return None,
         }
-        Some(self.list_of(list))
+        let result = self.list_of(list);
+        if is_unsure {
+            self.heap.unsure.insert(result);
+        }
+        Some(result)
     }
 
     pub(super) fn record_method(&mut self, call: &Call) -> Option<Value> {
@@ -175,9 +201,10 @@ impl Machine<'_> {
     }
 
     fn mapped(&mut self, list: Value, function: Value, site: &Site) -> List {
-        let List { elements, open } = self.listed(list);
+        let List { elements, open } = self.walked(list);
         let extra = usize::from(self.family == Family::Js);
         let apply = |machine: &mut Self, element: Value, index: Value| {
+            machine.begin_turn(list);
             machine.call(function, Arguments::of(&[element, index][..1 + extra]), site)
         };
         let mut results: Vec<Value> =

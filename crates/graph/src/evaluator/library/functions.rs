@@ -1,7 +1,9 @@
 //! Functions of the standard libraries, by origin.
 
+use codeatlas_model::Family;
+
 use crate::evaluator::value::{List, Object};
-use crate::evaluator::{Arguments, Call, Machine, Value, text};
+use crate::evaluator::{Arguments, BYTES_PER_STEP, Call, MAX_TEXT_BYTES, Machine, Value, text};
 
 /// They give their first argument back, as far as the evaluator can tell.
 #[rustfmt::skip]
@@ -10,7 +12,7 @@ const IDENTITIES: &[&str] = &[
     "global.Promise.resolve", "global.Promise.all", "global.structuredClone", "util.promisify", "path.posix.normalize",
     "url.fileURLToPath",
     "builtins.str", "builtins.staticmethod", "builtins.classmethod", "builtins.iter", "copy.copy", "copy.deepcopy",
-    "urllib.parse.quote", "urllib.parse.quote_plus", "types.MappingProxyType",
+    "urllib.parse.quote", "urllib.parse.quote_plus", "types.MappingProxyType", "asyncio.run",
     "django.utils.translation.gettext", "django.utils.translation.gettext_lazy",
     "builtin.string", "net/url.PathEscape", "net/url.QueryEscape", "path.Clean",
     "std.Some", "std.Ok", "std.String.from", "std.Box.new", "std.Box.pin", "std.sync.Arc.new", "std.sync.Arc.clone",
@@ -29,10 +31,12 @@ impl Machine<'_> {
     pub(super) fn library_function(&mut self, call: &Call) -> Option<Value> {
         let Call { origin, arguments, site, name, .. } = call;
         let (first, second) = (arguments.at(0), arguments.at(1));
+        if origin.is_empty() {
+            return None;
+        }
         let rest =
             Arguments { positional: arguments.positional.iter().skip(1).copied().collect(), ..arguments.clone() };
         Some(match origin.as_str() {
-            "" => return None,
             origin if IDENTITIES.contains(&origin) => first,
             origin if ENVIRONMENT_READERS.contains(&origin) => match arguments.get(1, "default") {
                 Value::Nothing => self.new_text(&text::hole(&self.known_text(first).unwrap_or_default())),
@@ -43,7 +47,7 @@ impl Machine<'_> {
             "std.Vec.new" | "std.Vec.with_capacity" => self.new_list(Vec::new()),
             "typing.cast" => second,
             "std.sync.LazyLock.new" | "once_cell.sync.Lazy.new" => self.call(first, Arguments::default(), site),
-            "asyncio.run" => first,
+
             "functools.partial" => self.bind_arguments(first, rest),
             "builtins.getattr" => match self.index(first, second) {
                 Value::Unknown
@@ -94,7 +98,8 @@ impl Machine<'_> {
                 self.list_function(list, name, &Arguments::default(), site)?
             }
             "builtins.zip" => {
-                let lists: Vec<List> = arguments.values().map(|list| self.listed(list)).collect();
+                let walked = |list| Some(self.walked(list)).filter(|_| self.spend(0));
+                let lists: Vec<List> = arguments.values().map(walked).collect::<Option<_>>()?;
                 let length = lists.iter().map(|list| list.elements.len()).min()?;
                 let rows = (0..length).map(|row| self.new_list(lists.iter().map(|list| list.elements[row]).collect()));
                 let elements = rows.collect();
@@ -116,8 +121,9 @@ impl Machine<'_> {
             }
             "strings.Join" => self.joined(first, &self.known_text(second)?),
             "path.Join" | "path.join" | "path.resolve" | "path.posix.join" | "posixpath.join" | "os.path.join"
-            | "net/url.JoinPath" => self
-                .path_joined(arguments, origin.contains("path.join") && self.family == codeatlas_model::Family::Python),
+            | "net/url.JoinPath" => {
+                self.path_joined(arguments, origin.contains("path.join") && self.family == Family::Python)
+            }
             origin if origin.starts_with("strings.") => self.text_function(first, name, &rest)?,
             _ => return None,
         })
@@ -150,9 +156,13 @@ impl Machine<'_> {
             } else if !part.trim_start_matches('/').is_empty() {
                 joined = format!("{}/{}", joined.trim_end_matches('/'), part.trim_start_matches('/'));
             }
+            if joined.len() > MAX_TEXT_BYTES {
+                return Value::Unknown;
+            }
         }
+        self.spend(joined.len() / BYTES_PER_STEP);
         // Go cleans the result.
-        let is_cleaned = self.family == codeatlas_model::Family::Go && joined.len() > 1;
+        let is_cleaned = self.family == Family::Go && joined.len() > 1;
         self.new_text(if is_cleaned { joined.trim_end_matches('/') } else { &joined })
     }
 }

@@ -2,7 +2,7 @@
 
 use codeatlas_model::Family;
 
-use crate::evaluator::{Arguments, Call, Machine, Value, text};
+use crate::evaluator::{Arguments, BYTES_PER_STEP, Call, MAX_TEXT_BYTES, Machine, Value, text};
 
 /// A regular expression that compiles to more than this is not applied.
 const MAX_REGEX_BYTES: usize = 1 << 18;
@@ -14,6 +14,7 @@ impl Machine<'_> {
 
     pub(super) fn text_function(&mut self, receiver: Value, name: &str, arguments: &Arguments) -> Option<Value> {
         let own = self.text(receiver)?;
+        self.spend(own.len() / BYTES_PER_STEP);
         let first = self.known_text(arguments.at(0));
         let cut = |c: char| first.as_ref().map_or(c.is_whitespace(), |set| set.contains(c));
         let is_known = text::is_known(&own);
@@ -21,11 +22,17 @@ impl Machine<'_> {
             "toString" | "String" | "valueOf" | "encode" | "decode" => return Some(receiver),
             "lower" | "toLowerCase" | "to_lowercase" | "ToLower" => text::map_known(&own, str::to_lowercase),
             "upper" | "toUpperCase" | "to_uppercase" | "ToUpper" => text::map_known(&own, str::to_uppercase),
-            "strip" | "trim" | "trim_matches" | "Trim" | "TrimSpace" => own.trim_matches(cut).into(),
-            "lstrip" | "trimStart" | "trim_start" | "trim_start_matches" | "TrimLeft" => {
-                own.trim_start_matches(cut).into()
+            // These take a whole text off, where the others take any of its characters.
+            "trim_start_matches" => own.trim_start_matches(&*first?).into(),
+            "trim_end_matches" => own.trim_end_matches(&*first?).into(),
+            "strip" | "lstrip" | "rstrip" | "trim_matches" | "Trim" | "TrimLeft" | "TrimRight"
+                if first.is_none() && arguments.at(0) != Value::Nothing =>
+            {
+                return None;
             }
-            "rstrip" | "trimEnd" | "trim_end" | "trim_end_matches" | "TrimRight" => own.trim_end_matches(cut).into(),
+            "strip" | "trim" | "trim_matches" | "Trim" | "TrimSpace" => own.trim_matches(cut).into(),
+            "lstrip" | "trimStart" | "trim_start" | "TrimLeft" => own.trim_start_matches(cut).into(),
+            "rstrip" | "trimEnd" | "trim_end" | "TrimRight" => own.trim_end_matches(cut).into(),
             "removeprefix" | "TrimPrefix" => own.strip_prefix(&*first?).unwrap_or(&own).into(),
             "removesuffix" | "TrimSuffix" => own.strip_suffix(&*first?).unwrap_or(&own).into(),
             "startswith" | "startsWith" | "starts_with" | "HasPrefix" => {
@@ -66,6 +73,7 @@ impl Machine<'_> {
             "format" if self.family == Family::Python => return Some(self.formatted_by_braces(&own, arguments)),
             _ => return None,
         };
+        self.spend(result.len().saturating_sub(own.len()) / BYTES_PER_STEP);
         Some(self.new_text(&result))
     }
 
@@ -125,7 +133,9 @@ impl Machine<'_> {
         };
         if let Some(source) = self.regex(arguments.at(0)) {
             let regex = regex::RegexBuilder::new(&source).size_limit(MAX_REGEX_BYTES).build().ok()?;
-            return Some(regex.replace_all(own, with.as_str()).into_owned());
+            // Each `$` may stand for a group, and the groups of all matches hold the text once at most.
+            let most = regex.find_iter(own).count() * with.len() + with.matches('$').count() * own.len();
+            return (most <= MAX_TEXT_BYTES).then(|| regex.replace_all(own, with.as_str()).into_owned());
         }
         let old = self.known_text(arguments.at(0)).filter(|old| !old.is_empty())?;
         let count = match arguments.at(2) {
@@ -133,6 +143,7 @@ impl Machine<'_> {
             _ if name == "replace" && self.family == Family::Js => 1,
             _ => usize::MAX,
         };
-        Some(text::map_known(own, |known| known.replacen(&*old, &with, count)))
+        let added = own.matches(&*old).take(count).count() * with.len();
+        (added <= MAX_TEXT_BYTES).then(|| text::map_known(own, |known| known.replacen(&*old, &with, count)))
     }
 }
