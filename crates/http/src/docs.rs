@@ -71,18 +71,7 @@ pub fn reference(inventory: &Inventory<'_>) -> HttpReference {
         let writer = Writer {
             schemas: named.clone().zip(&schemas).map(|((name, _), own)| (name.as_str(), own.anchor.clone())).collect(),
         };
-        let mut groups: IndexMap<String, Vec<(&Entry, HttpExchange)>> = IndexMap::new();
-        for entry in inventory.operations().filter(|entry| entry.contract == contract.id) {
-            let exchange = entry.exchange(&details);
-            let usual =
-                if own.is_some() && entry.documented.is_none() { "Undocumented operations" } else { "Operations" };
-            groups
-                .entry(exchange.tags.first().map_or(usual, String::as_str).to_owned())
-                .or_default()
-                .push((entry, exchange));
-        }
-        groups.sort_by_key(|name, own| (own[0].0.documented.is_none(), name.to_lowercase()));
-        for (name, operations) in groups {
+        for (name, operations) in by_tag(inventory, contract, &details) {
             page.entries.push(section(0, heading(&name), "", Vec::new()));
             for (entry, exchange) in operations {
                 let label = if exchange.deprecated { "deprecated" } else { "" };
@@ -112,6 +101,29 @@ pub fn reference(inventory: &Inventory<'_>) -> HttpReference {
         schemas: details.values().flat_map(|own| own.schemas.keys().cloned()).collect(),
         page,
     }
+}
+
+/// The operations of a contract under their first tags, with the undocumented ones last.
+fn by_tag<'a>(
+    inventory: &'a Inventory<'_>,
+    contract: &Contract<'_>,
+    details: &BTreeMap<&str, Details>,
+) -> IndexMap<String, Vec<(&'a Entry<'a>, HttpExchange)>> {
+    let mut groups: IndexMap<String, Vec<(&Entry, HttpExchange)>> = IndexMap::new();
+    for entry in inventory.operations().filter(|entry| entry.contract == contract.id) {
+        let exchange = entry.exchange(details);
+        let usual = if contract.document.is_some() && entry.documented.is_none() {
+            "Undocumented operations"
+        } else {
+            "Operations"
+        };
+        groups
+            .entry(exchange.tags.first().map_or(usual, String::as_str).to_owned())
+            .or_default()
+            .push((entry, exchange));
+    }
+    groups.sort_by_key(|name, own| (own[0].0.documented.is_none(), name.to_lowercase()));
+    groups
 }
 
 fn introduction(contract: &Contract<'_>, details: Option<&Details>) -> Vec<Block> {

@@ -99,7 +99,7 @@ fn write_candidate(candidate: &LexiconCandidate, text: &mut Text<'_>) -> io::Res
 }
 
 /// Nothing if the list is empty.
-pub(crate) fn write_list(text: &mut Text<'_>, title: &str, items: impl Iterator<Item = String>) -> io::Result<()> {
+fn write_list(text: &mut Text<'_>, title: &str, items: impl Iterator<Item = String>) -> io::Result<()> {
     let items: Vec<String> = items.collect();
     let more = if items.len() > LISTED { format!(" and {} more", items.len() - LISTED) } else { String::new() };
     match items[..items.len().min(LISTED)].join(", ").as_str() {

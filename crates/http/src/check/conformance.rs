@@ -33,7 +33,7 @@ pub(super) fn drafts<'a>(inventory: &'a Inventory<'a>) -> Vec<Draft<'a>> {
     for entry in inventory.operations() {
         let contract = inventory.contract(entry.contract);
         let Some((file, document)) = contract.document else { continue };
-        let top = Place { path: file.into(), line: 1, symbol: None };
+        let top = Place::top(file);
         let mut own: Vec<Draft> = match entry.documented {
             None => {
                 let mut draft = checker.undocumented(entry);
@@ -146,7 +146,7 @@ impl<'a> Checker<'a> {
         // A route that takes every path is a fallback.
         let takers = takers.into_iter().filter(|(_, own)| own.has_literal_text() || !own.has_wildcard());
         if let Some((route, _)) = takers.min_by_key(|(_, own)| own.generality()) {
-            doubt(&mut finding, &route.registered, format!("`{} {}` may serve it", route.method, route.path));
+            doubt(&mut finding, &route.registered, format!("`{}` may serve it", route.key()));
         }
         let is_own = |gap: &Gap| contract.config.is_none_or(|own| filter::is_in_roots(own, &gap.place.path));
         if let Some(gap) = self.gaps.iter().find(|gap| is_own(gap) && may_hide(gap, &entry.path)) {

@@ -26,8 +26,7 @@ pub(super) fn drafts<'a>(inventory: &'a Inventory<'a>) -> Vec<Draft<'a>> {
             };
             let first = index.covering(&template).into_iter().map(|at| &earlier[at]).find(hides);
             if let (Some((first, own)), Some(contract)) = (first, contracts.get(&std::ptr::from_ref(route))) {
-                let (key, other) =
-                    (format!("{} {}", route.method, route.path), format!("{} {}", first.method, first.path));
+                let (key, other) = (route.key(), first.key());
                 let message = match *own == template && first.method == route.method {
                     true => format!("`{key}` is registered again, and only the first is reached"),
                     false => format!("`{key}` is never reached: `{other}` takes its requests"),
@@ -36,6 +35,12 @@ pub(super) fn drafts<'a>(inventory: &'a Inventory<'a>) -> Vec<Draft<'a>> {
                     finding(FindingKind::ShadowedRoute, &route.registered, (contract, &key), None, message);
                 if first.handler.is_some() && first.handler == route.handler {
                     doubt(&mut finding, &first.registered, "Both have the same handler");
+                } else if route.conditional && *own == template {
+                    doubt(
+                        &mut finding,
+                        &route.registered,
+                        "It may be registered only where registering the first has failed",
+                    );
                 }
                 note(&mut finding, &first.registered, format!("`{other}` is registered first"));
                 drafts.push((finding, Some(route)));

@@ -68,7 +68,7 @@ pub fn diff(
     }
     let mut notes = Vec::new();
     for removal @ Removal { operation, verdict, what, .. } in &pairing.removed {
-        let place = Place { path: operation.file.as_str().into(), line: 1, symbol: None };
+        let place = Place::top(&operation.file);
         let since = if operation.exchange.deprecated { "; it was deprecated" } else { "" };
         let message = format!("`{}` {what}{since}", operation.key());
         notes.push((report(OperationRemoved, *verdict, &place, operation, None, message), &removal.note));

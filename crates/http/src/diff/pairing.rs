@@ -102,11 +102,10 @@ impl<'a> Judge<'a> {
             Some(Removal { operation, verdict: Review, what, note: Some((place.clone(), why)), is_gone: false })
         };
         let (method, path, template) = (&operation.method, &operation.path, operation.template());
-        let file = Place { path: operation.file.as_str().into(), line: 1, symbol: None };
+        let file = Place::top(&operation.file);
         let is_added =
             |method: &str, path: &str| self.added.iter().any(|(one, _)| one.method == method && one.path == path);
         for (route, own) in self.routes.covering(method, path) {
-            let key = format!("{} {}", route.method, route.path);
             if *own == template && route.method != *method && operation.documented_as.is_none() {
                 return None;
             } else if *own == template && route.method != *method && documented.is_none() {
@@ -114,7 +113,7 @@ impl<'a> Judge<'a> {
             } else if *own == template && (route.page || !self.is_listed(method, path)) {
                 return unsure(&route.registered, "It is still served, as a page or outside the contracts".to_owned());
             } else if is_added(&route.method, &route.path) && own.has_literal_text() {
-                return unsure(&route.registered, format!("The new `{key}` may take its requests"));
+                return unsure(&route.registered, format!("The new `{}` may take its requests", route.key()));
             }
         }
         let replaces = |(one, own): &&(&RecordedOperation, Template)| {

@@ -32,7 +32,7 @@ pub(super) fn routes(repo: Repo<'_>, file: FileId) -> Vec<Route> {
             page: false,
             framework: "directive".into(),
             family: language.family(),
-            application: Place { symbol: None, line: 1, ..registered.clone() },
+            application: Place::top(&registered.path),
             first_match: false,
             conditional: false,
             in_schema: true,

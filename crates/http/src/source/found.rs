@@ -21,6 +21,13 @@ pub struct Place {
     pub symbol: Option<Name>,
 }
 
+impl Place {
+    /// The first line of a file.
+    pub(crate) fn top(path: &str) -> Place {
+        Place { path: path.into(), line: 1, symbol: None }
+    }
+}
+
 /// One method at one fully mounted path. The same operation may be registered more than once.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Route {
@@ -50,6 +57,13 @@ pub struct Route {
     pub handler: Option<Place>,
     /// The query parameters, each with whether it is required, where the handler declares all of them.
     pub query: Option<Vec<(Name, bool)>>,
+}
+
+impl Route {
+    /// As `METHOD /path`.
+    pub(crate) fn key(&self) -> String {
+        format!("{} {}", self.method, self.path)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -31,9 +31,10 @@ struct Around {
 }
 
 pub(super) fn served(machine: &mut Machine<'_>) -> Served {
-    let Routers { all, gaps, ready } = std::mem::take(machine.state::<Routers>());
-    let mut walk = Walk { machine, routers: &all, served: ready, trail: Vec::new(), prefixes: Vec::new(), visits: 0 };
-    walk.roots();
+    let Routers { all, gaps } = std::mem::take(machine.state::<Routers>());
+    let mut walk =
+        Walk { machine, routers: &all, served: Served::default(), trail: Vec::new(), prefixes: Vec::new(), visits: 0 };
+    walk.visit_roots();
     for (when, site, kind, message) in gaps {
         if !walk.machine.is_superseded(when.run) && walk.machine.standing(when.run) == Standing::Live {
             walk.gap(&site, kind, "", message);
@@ -55,7 +56,8 @@ pub(super) fn served(machine: &mut Machine<'_>) -> Served {
 }
 
 impl<'a> Walk<'a, '_> {
-    fn roots(&mut self) {
+    /// The routers with routes that are served or that nothing mounts, and the packages that mount something unknown.
+    fn roots(&self) -> (Vec<usize>, FxHashSet<String>) {
         let routers = self.routers;
         let mut is_used = vec![false; routers.len()];
         let mut with_unknown_mounts = FxHashSet::default();
@@ -83,10 +85,16 @@ impl<'a> Walk<'a, '_> {
         let is_main = |index: &usize| {
             Disposition::of_path(self.machine.repo.path(routers[*index].site.file)) != Disposition::Tooling
         };
-        if roots.iter().any(is_main) || !self.served.routes.is_empty() {
+        if roots.iter().any(is_main) {
             roots.retain(is_main);
         }
         roots.retain(|&index| !is_benchmark(self.machine.repo.path(routers[index].site.file)));
+        (roots, with_unknown_mounts)
+    }
+
+    /// Lists the routes of each root, or says why not.
+    fn visit_roots(&mut self) {
+        let (routers, (roots, with_unknown_mounts)) = (self.routers, self.roots());
         let is_served = |router: &Router| {
             let is_handed_on = router.role == Role::Either && self.machine.has_escaped(router.handle);
             router.served || router.role == Role::Application || is_handed_on && !router.given
@@ -206,7 +214,7 @@ impl<'a> Walk<'a, '_> {
                 continue;
             }
             self.enter(prefix, mount.join.unwrap_or(parent.dialect.join), &mount.site);
-            let is_ordered = around.is_ordered && parent.dialect.first_match;
+            let is_ordered = around.is_ordered && parent.dialect.first_match && !mount.may_pass;
             let around = Around { in_schema: around.in_schema && mount.in_schema, is_ordered, ..around };
             self.visit(child.0, mount.replaces_prefix, around);
             self.prefixes.pop();
@@ -226,7 +234,9 @@ impl<'a> Walk<'a, '_> {
             if own.is_unknown() {
                 continue;
             }
-            let Template { path, variables, pattern } = self.mounted(own);
+            let whole = self.mounted(own);
+            let may_pass = route.may_pass || whole.looks_around();
+            let Template { path, variables, pattern } = whole;
             // FastAPI fills a parameter from the path if a prefix names it.
             let mut query = route.query.clone();
             if let (Some(query), Family::Python) = (&mut query, self.machine.family) {
@@ -242,7 +252,7 @@ impl<'a> Walk<'a, '_> {
                 framework: router.dialect.name.into(),
                 family: self.machine.family,
                 application: place_of(repo, &self.routers[self.trail[0]].site),
-                first_match: router.dialect.first_match && around.is_ordered && !route.may_pass,
+                first_match: router.dialect.first_match && around.is_ordered && !may_pass,
                 conditional: around.conditional,
                 in_schema: around.in_schema && route.in_schema,
                 registered: place_of(repo, &route.site),

@@ -119,7 +119,7 @@ fn unread_gap(reach: &Reachability<'_>, file: FileId, in_focus: &dyn Fn(FileId) 
     })?;
     let is_own = !links.generated && info.left_out.is_none();
     (is_own && Standing::of(reach, Node::body(file)) == Standing::Live).then(|| Gap {
-        place: Place { path: info.path.into(), line: 1, symbol: None },
+        place: Place::top(info.path),
         kind: boundary.kind,
         prefix: String::new(),
         message: boundary.message.clone(),

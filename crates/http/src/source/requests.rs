@@ -59,6 +59,13 @@ impl Requesting for Machine<'_> {
     }
 }
 
+/// A test client hands its request to the application, whatever host it names.
+pub(super) fn without_host(machine: &mut Machine<'_>, url: Value) -> Value {
+    let Some(text) = machine.text(url) else { return url };
+    let Some(rest) = text.strip_prefix("http://").or(text.strip_prefix("https://")) else { return url };
+    machine.new_text(rest.find('/').map_or("/", |slash| &rest[slash..]))
+}
+
 /// What was noted, without what a wrapper was seen to do alone if it was also seen with its callers.
 pub(super) fn calls(machine: &mut Machine<'_>) -> Vec<ClientCall> {
     let noted = std::mem::take(&mut machine.state::<Requests>().noted);
@@ -128,10 +135,7 @@ fn target(base: &str, url: &str) -> Option<(Origin, String)> {
         None if whole.starts_with('/') => (Origin::Own, whole),
         None if whole.contains(' ') => return None,
         None => {
-            let holes = text::pieces(whole).map_while(|piece| match piece {
-                Piece::Hole(name) => Some(text::hole(name).len()),
-                Piece::Known(_) => None,
-            });
+            let holes = text::pieces(whole).take_while(|piece| matches!(piece, Piece::Hole(_))).map(Piece::width);
             (Origin::Unknown, whole.get(holes.sum()..).unwrap_or_default().trim_start_matches("./"))
         }
     };

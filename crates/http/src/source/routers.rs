@@ -3,8 +3,8 @@
 use codeatlas_graph::evaluator::{Machine, Run, Site, Value, text};
 use codeatlas_model::{BoundaryKind, Name};
 
+use super::ANY_METHOD;
 use super::templates::{Join, Syntax, Template};
-use super::{ANY_METHOD, Served};
 
 /// What the routers of one framework have in common.
 pub struct Dialect {
@@ -90,6 +90,8 @@ pub struct Mount {
     pub in_schema: bool,
     /// An unknown child is known to come from a dependency, so it is none of this repository's routers.
     pub is_foreign: bool,
+    /// A request may get past it, as one for another host does.
+    pub may_pass: bool,
     /// In place of the parent's.
     pub join: Option<Join>,
 }
@@ -99,8 +101,6 @@ pub struct Mount {
 pub struct Routers {
     pub all: Vec<Router>,
     pub(super) gaps: Vec<(When, Site, BoundaryKind, String)>,
-    /// Routes that need no router, such as those of files.
-    pub ready: Served,
 }
 
 impl NewRoute {
@@ -119,6 +119,7 @@ impl Mount {
             replaces_prefix: false,
             in_schema: true,
             is_foreign: false,
+            may_pass: false,
             join: None,
         }
     }
@@ -148,6 +149,8 @@ pub trait Routing {
     /// A handle of this kind for a new router.
     fn new_router(&mut self, dialect: &'static Dialect, kind: &'static str, role: Role, site: &Site) -> Value;
 
+    /// A router for a parameter or field of which only the type is known.
+    fn stand_in(&mut self, dialect: &'static Dialect, kind: &'static str, role: Role, site: &Site) -> Value;
     /// A new router that is mounted on `parent`.
     fn new_group(&mut self, parent: RouterId, kind: &'static str, prefixes: Vec<Template>, site: &Site) -> Value;
 
@@ -159,6 +162,8 @@ pub trait Routing {
 
     /// The router that a handle from [`Routing::new_router`] stands for.
     fn router_of(&mut self, handle: Value) -> Option<RouterId>;
+    /// The same, if the handle is of this kind.
+    fn router_of_kind(&mut self, handle: Value, kind: &str) -> Option<RouterId>;
 
     fn router(&mut self, id: RouterId) -> &mut Router;
 
@@ -175,6 +180,14 @@ pub trait Routing {
 
     /// Notes that routes may be missing. The message has no full stop.
     fn gap(&mut self, site: &Site, kind: BoundaryKind, message: &str);
+
+    fn unknown_method(&mut self, site: &Site) {
+        self.gap(site, BoundaryKind::UnknownPath, "The method of a route is computed at run time");
+    }
+
+    fn unread_package(&mut self, site: &Site, package: &str) {
+        self.gap(site, BoundaryKind::UnknownRouter, &format!("The routes of `{package}` are not read"));
+    }
 }
 
 impl Routing for Machine<'_> {
@@ -195,6 +208,12 @@ impl Routing for Machine<'_> {
         };
         let handle = router.handle;
         self.state::<Routers>().all.push(router);
+        handle
+    }
+
+    fn stand_in(&mut self, dialect: &'static Dialect, kind: &'static str, role: Role, site: &Site) -> Value {
+        let handle = self.new_router(dialect, kind, role, site);
+        self.state::<Routers>().all.last_mut().expect("it was just made").given = true;
         handle
     }
 
@@ -223,6 +242,11 @@ impl Routing for Machine<'_> {
         self.state::<Routers>().all.get(number).filter(|router| router.handle == handle).map(|_| RouterId(number))
     }
 
+    fn router_of_kind(&mut self, handle: Value, kind: &str) -> Option<RouterId> {
+        self.handle(handle).filter(|(own, _)| *own == kind)?;
+        self.router_of(handle)
+    }
+
     fn router(&mut self, id: RouterId) -> &mut Router {
         &mut self.state::<Routers>().all[id.0]
     }
@@ -244,7 +268,7 @@ impl Routing for Machine<'_> {
     fn methods(&mut self, value: Value, site: &Site) -> Vec<Name> {
         let methods: Vec<_> = self.flattened(value).into_iter().map(|value| method_of(self, value)).collect();
         if methods.contains(&None) {
-            self.gap(site, BoundaryKind::UnknownPath, "The method of a route is computed at run time");
+            self.unknown_method(site);
         }
         methods.into_iter().flatten().collect()
     }

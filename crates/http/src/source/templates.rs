@@ -5,7 +5,7 @@ use codeatlas_graph::evaluator::text::{self, Piece};
 use super::{Matches, Variable};
 
 /// A path with more optional parts than this takes the rest as required.
-const MAX_VARIANTS: usize = 16;
+pub const MAX_VARIANTS: usize = 16;
 
 /// A path or a part of one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -61,6 +61,15 @@ impl Template {
             variables: [prefix.variables.as_slice(), &self.variables].concat(),
             pattern: join(&prefix.pattern, &self.pattern),
         }
+    }
+
+    pub fn ends_in_wildcard(&self) -> bool {
+        self.variables.last().is_some_and(|last| last.matches == Matches::Rest)
+    }
+
+    /// Whether a regular expression in it looks ahead or behind. The path leaves that out, so it says too much.
+    pub fn looks_around(&self) -> bool {
+        self.pattern.split('(').skip(1).any(is_lookaround)
     }
 
     /// The path up to its first unknown part, if it has one.
@@ -197,23 +206,52 @@ pub fn angles(written: &str) -> Vec<Template> {
 /// A regular expression. Each group is a variable, but for one that only makes a part optional or lists words.
 pub fn regex(written: &str) -> Vec<Template> {
     let mut all = vec![Template::empty(written)];
-    let inner = written.strip_prefix('^').unwrap_or(written);
-    read_regex(inner.strip_suffix('$').or(inner.strip_suffix("\\Z")).unwrap_or(inner), &mut all, 0);
+    read_ways(written, &mut all, 0);
     all.dedup();
     all
 }
 
+/// Gives each template a copy for each of the alternatives that `|` separates.
+fn read_ways(rule: &str, all: &mut Vec<Template>, depth: usize) {
+    let (before, mut ways, mut start, mut at) = (std::mem::take(all), Vec::new(), 0, 0);
+    while at < rule.len() {
+        if rule[at..].starts_with('|') {
+            ways.push(&rule[start..at]);
+            start = at + 1;
+        }
+        at += atom_length(&rule[at..]);
+    }
+    for way in ways.into_iter().chain([&rule[start..]]).take((MAX_VARIANTS / before.len()).max(1)) {
+        let mut own = before.clone();
+        read_regex(way, &mut own, depth + 1);
+        all.extend(own);
+    }
+}
+
+/// That of the group, class, escape, hole or character that a regular expression starts with.
+fn atom_length(rule: &str) -> usize {
+    match rule.chars().next() {
+        Some('(' | '[') => enclosed(rule).map_or(1, |(_, after)| rule.len() - after.len()),
+        Some('\\') => 1 + character_or_hole(&rule[1..]),
+        _ => character_or_hole(rule),
+    }
+}
+
+fn character_or_hole(rule: &str) -> usize {
+    let first = &rule[..rule.chars().next().map_or(0, char::len_utf8)];
+    match text::is_known(first) {
+        true => first.len(),
+        false => text::pieces(rule).next().map_or(0, Piece::width).min(rule.len()),
+    }
+}
+
+fn is_lookaround(group: &str) -> bool {
+    ["?=", "?!", "?<=", "?<!"].iter().any(|start| group.starts_with(start))
+}
+
 fn read_regex(mut rest: &str, all: &mut Vec<Template>, depth: usize) {
     while let Some(first) = rest.chars().next() {
-        let length = match first {
-            '(' | '[' => enclosed(rest).map_or(1, |(_, after)| rest.len() - after.len()),
-            '\\' => 1 + rest[1..].chars().next().map_or(0, char::len_utf8),
-            _ => match text::pieces(rest).next() {
-                Some(Piece::Hole(name)) => text::hole(name).len().min(rest.len()),
-                _ => first.len_utf8(),
-            },
-        };
-        let (atom, after) = rest.split_at(length);
+        let (atom, after) = rest.split_at(atom_length(rest));
         let counted = enclosed(after).filter(|_| after.starts_with('{')).map_or(after, |(_, after)| after);
         let next = counted.trim_start_matches(['*', '+', '?']);
         let (repeat, whole) = (&after[..after.len() - next.len()], &rest[..rest.len() - next.len()]);
@@ -224,21 +262,15 @@ fn read_regex(mut rest: &str, all: &mut Vec<Template>, depth: usize) {
         let mut push =
             |name: &str, rule: &str| all.iter_mut().for_each(|own| own.push_variable(name, constraint(rule)));
         match (group, named) {
-            (Some(group), _) if ["?=", "?!", "?<=", "?<!", "?i"].iter().any(|start| group.starts_with(start)) => {}
+            (Some(group), _) if is_lookaround(group) || group.starts_with("?i") => {}
             (_, Some((name, rule))) => push(name, rule),
             (Some(group), _) if depth < MAX_VARIANTS && (group.starts_with("?:") || group.contains(['<', '|'])) => {
-                let group = group.strip_prefix("?:").unwrap_or(group);
-                let ways: Vec<&str> = if group.contains('(') { vec![group] } else { group.split('|').collect() };
-                all.clear();
-                for way in ways.into_iter().take((MAX_VARIANTS / before.len()).max(1)) {
-                    let mut own = before.clone();
-                    read_regex(way, &mut own, depth + 1);
-                    all.extend(own);
-                }
+                read_ways(group.strip_prefix("?:").unwrap_or(group), all, depth);
             }
             (Some(group), _) => push("", group),
+            _ if matches!(atom, "^" | "$" | "\\A" | "\\Z") => {}
             _ if is_class || !matches!(repeat, "" | "?") => push("", whole),
-            _ if matches!(atom, "^" | "$") => {}
+
             _ => all.iter_mut().for_each(|template| template.push_text(atom.strip_prefix('\\').unwrap_or(atom))),
         }
         // An optional slash is one path, spelled with it.
@@ -250,7 +282,7 @@ fn read_regex(mut rest: &str, all: &mut Vec<Template>, depth: usize) {
 }
 
 /// What a regular expression lets a variable match.
-pub fn constraint(rule: &str) -> Matches {
+fn constraint(rule: &str) -> Matches {
     match rule {
         _ if is_any(rule) => Matches::Rest,
         "[^/]+" | "[^/]*" | "[^\\/]+" => Matches::Segment,
@@ -290,7 +322,7 @@ mod tests {
 
     #[test]
     fn syntaxes() {
-        let cases: [(Syntax, &str, &str); 16] = [
+        let cases: [(Syntax, &str, &str); 19] = [
             (colons, "/a/:id(\\d+)/b/:name{[a-z]{2}}", "/a/{id}/b/{name}"),
             (colons, "/a/:id?", "/a /a/{id}"),
             (colons, "/a{/:id}/b", "/a/b /a/{id}/b"),
@@ -306,6 +338,9 @@ mod tests {
             (regex, "^feed\\.(?:rss|atom)$", "feed.rss feed.atom"),
             (regex, "^a/(?:page-(?P<n>\\d+)/)?$", "a/ a/page-{n}/"),
             (regex, "^a/\\d+/(.*)", "a/{value}/{path}"),
+            (regex, "^a$|^b/[x|y]\\Z", "a b/{value}"),
+            (regex, "^(?:new|(?P<id>\\d+))/$", "new/ {id}/"),
+            (regex, "^a\\|é", "a|é"),
             (regex, "^(unclosed[", "(unclosed{value}"),
         ];
         for (syntax, written, expected) in cases {

@@ -2,7 +2,7 @@
 
 use codeatlas_graph::evaluator::{Call, Given, Machine, Value};
 
-use crate::source::requests::Requesting;
+use crate::source::requests::{Requesting, without_host};
 
 pub(super) fn is_seed(package: &str, name: &str) -> bool {
     let is_sender = matches!(name, "Get" | "Head" | "Post" | "PostForm" | "Client" | "DefaultClient");
@@ -29,12 +29,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
     };
     let method =
         if machine.text(method).is_some_and(|method| method.is_empty()) { machine.new_text("GET") } else { method };
-    // Such a request is handed to a handler, whatever host it names.
-    let local = machine.text(url).filter(|_| is_test).and_then(|url| {
-        let after = url.strip_prefix("http://").or(url.strip_prefix("https://"))?;
-        Some(after[after.find('/')?..].to_owned())
-    });
-    let url = local.map_or(url, |path| machine.new_text(&path));
+    let url = if is_test { without_host(machine, url) } else { url };
     machine.request(if is_test { "httptest" } else { "net/http" }, method, Value::Nothing, url);
     Some(Value::Unknown)
 }

@@ -17,9 +17,8 @@ pub(super) fn register(
     handler: Value,
     site: &Site,
 ) {
-    let is_subtree = |path: &Template| path.variables.last().is_some_and(|last| last.matches == Matches::Rest);
     let inner: Vec<RouterId> = routers(machine, handler).into_iter().filter(|inner| *inner != router).collect();
-    if !inner.is_empty() && paths.iter().any(is_subtree) {
+    if !inner.is_empty() && paths.iter().any(Template::ends_in_wildcard) {
         inner.into_iter().for_each(|inner| mount(machine, router, inner, vec![Template::default()], site));
     } else if !serves_files(machine, handler) {
         let handler = serving_method(machine, handler).unwrap_or(handler);

@@ -9,7 +9,6 @@ mod standard;
 
 use codeatlas_db::{FileId, Repo};
 use codeatlas_graph::evaluator::{Call, Given, Hooks, Machine, Value, naming};
-use codeatlas_model::BoundaryKind;
 use codeatlas_model::facts::go::{likely_name, without_version};
 use codeatlas_model::facts::{InterfaceDetails, Owner, Uses};
 
@@ -94,7 +93,7 @@ fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
     }
     let (package, name) = call.origin.rsplit_once('.')?;
     if UNREAD.contains(&(package, name)) {
-        machine.gap(&call.site, BoundaryKind::UnknownRouter, &format!("The routes of `{package}` are not read"));
+        machine.unread_package(&call.site, package);
     }
     match framework(package).filter(|framework| framework.constructors.contains(&name)) {
         Some(&Framework { dialect, role, .. }) => Some(machine.new_router(dialect, dialect.name, role, &call.site)),
@@ -111,8 +110,5 @@ fn given(machine: &mut Machine<'_>, given: &Given) -> Option<Value> {
     let (package, name) = given.origin.rsplit_once('.')?;
     let Framework { dialect, types, .. } = framework(package)?;
     let &(_, role) = types.iter().find(|(own, _)| *own == name)?;
-    let handle = machine.new_router(dialect, dialect.name, role, &given.site);
-    let router = machine.router_of(handle)?;
-    machine.router(router).given = true;
-    Some(handle)
+    Some(machine.stand_in(dialect, dialect.name, role, &given.site))
 }

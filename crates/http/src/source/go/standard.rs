@@ -1,7 +1,7 @@
 //! `net/http`: `ServeMux`, the default one, and the calls that serve any handler.
 
 use codeatlas_graph::evaluator::{Call, Machine, Run, Value, text};
-use codeatlas_model::{BoundaryKind, Name};
+use codeatlas_model::Name;
 
 use super::{Framework, handlers};
 use crate::source::ANY_METHOD;
@@ -63,7 +63,7 @@ pub(super) fn handle(machine: &mut Machine<'_>, router: RouterId, call: &Call, s
             let (methods, paths) = (vec![Name::from(method.to_ascii_uppercase())], syntax(path.trim_start()));
             handlers::register(machine, router, methods, paths, call.arguments.at(1), &call.site);
         } else {
-            machine.gap(&call.site, BoundaryKind::UnknownPath, "The method of a route is computed at run time");
+            machine.unknown_method(&call.site);
         }
     }
     Value::Nothing

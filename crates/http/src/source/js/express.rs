@@ -1,12 +1,16 @@
 //! Express.
 
 use codeatlas_graph::evaluator::{Call, Machine, Value};
+use codeatlas_model::facts::bodies::Expr;
 
-use super::middleware::{add_route, receiver, use_all};
+use super::middleware::{add_route, use_all};
 use crate::source::routers::{Dialect, NewRoute, Role, Routing, method_named};
 use crate::source::templates::{Template, colons, join_without_trailing_slash};
 
 pub(super) static DIALECT: Dialect = Dialect { name: "express", join: join_without_trailing_slash, first_match: true };
+
+/// That of a router whose middleware may leave it, and hand a request to what follows.
+static GUARDED: Dialect = Dialect { first_match: false, ..DIALECT };
 
 pub(super) const KIND: &str = "express-router";
 /// What `route(path)` gives.
@@ -27,7 +31,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
         _ => {}
     }
     let method = method_named(name).filter(|_| name != "any");
-    if let Some(route) = receiver(machine, call, ROUTE) {
+    if let Some(route) = machine.router_of_kind(call.receiver, ROUTE) {
         let new = NewRoute::new(vec![method?], vec![Template::default()], Value::Unknown, site);
         // Here `all` mostly guards the methods that follow it.
         let is_guard = name == "all"
@@ -37,7 +41,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
         }
         return Some(call.receiver);
     }
-    let router = receiver(machine, call, KIND)?;
+    let router = machine.router_of_kind(call.receiver, KIND)?;
     match (name.as_str(), method) {
         // It reads a setting.
         ("get", _) if arguments.positional.len() < 2 && !arguments.open => return Some(Value::Unknown),
@@ -51,9 +55,27 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
             let paths = machine.paths(colons, arguments.at(0), "path");
             return Some(machine.new_group(router, ROUTE, paths, site));
         }
-        ("use", _) => use_all(machine, router, call),
+        ("use", _) => {
+            if arguments.values().any(|middleware| may_leave_router(machine, middleware)) {
+                machine.router(router).dialect = &GUARDED;
+            }
+            use_all(machine, router, call);
+        }
         ("set" | "enable" | "disable" | "engine" | "param" | "on", _) => {}
         _ => return None,
     }
     Some(call.receiver)
+}
+
+/// Whether middleware may call `next("router")`.
+fn may_leave_router(machine: &mut Machine<'_>, middleware: Value) -> bool {
+    let functions = machine.unwrapped(middleware).into_iter().filter_map(|value| machine.function(value));
+    let mut pending: Vec<&Expr> = functions.map(|function| &function.body).collect();
+    while let Some(code) = pending.pop() {
+        if matches!(code, Expr::Text(text) if text == "router") {
+            return true;
+        }
+        code.for_each_child(|child| pending.push(child));
+    }
+    false
 }

@@ -6,7 +6,6 @@ use codeatlas_graph::evaluator::{Arguments, Call, Machine, Site, Value};
 use codeatlas_model::{BoundaryKind, Disposition, path};
 use rustc_hash::FxHashMap;
 
-use super::middleware::receiver;
 use crate::source::routers::{Dialect, Mount, NewRoute, Role, RouterId, Routing, method_named};
 use crate::source::templates::{Template, colons, join_without_trailing_slash};
 
@@ -37,7 +36,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
     }
     let is_autoload = name == "register" && AUTOLOAD.contains(&machine.origin(first).as_str());
     let mut instance = call.receiver;
-    let is_given = receiver(machine, call, KIND).is_some_and(|router| machine.router(router).given);
+    let is_given = machine.router_of_kind(call.receiver, KIND).is_some_and(|router| machine.router(router).given);
     if is_autoload && (instance == Value::Unknown || is_given) {
         instance = match machine.state::<Started>().0.get(&site.file) {
             Some(&known) => known,
@@ -45,8 +44,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
         };
         machine.state::<Started>().0.insert(site.file, instance);
     }
-    machine.handle(instance).filter(|(kind, _)| *kind == KIND)?;
-    let router = machine.router_of(instance)?;
+    let router = machine.router_of_kind(instance, KIND)?;
     match (name.as_str(), method_named(name)) {
         (_, Some(method)) => {
             let (options, handler) = match arguments.positional[..] {

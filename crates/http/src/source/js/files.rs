@@ -8,15 +8,13 @@ use codeatlas_model::{BoundaryKind, Disposition, Name, facts, path};
 
 use crate::source::Matches;
 use crate::source::routers::{Dialect, NewRoute, Role, RouterId, Routing};
-use crate::source::templates::Template;
+use crate::source::templates::{MAX_VARIANTS, Template};
 
 pub(super) const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 pub(super) const SCRIPTS: [&str; 6] = ["js", "ts", "mjs", "mts", "cjs", "cts"];
 
 /// How many values are looked at on the way through the wrappers of a configuration.
 const MAX_WRAPPERS: usize = 64;
-/// A path with more optional parts than this takes the rest as required.
-const MAX_VARIANTS: usize = 16;
 
 pub(super) struct Application<'a, 'db> {
     pub place: FrameworkUse<'db>,

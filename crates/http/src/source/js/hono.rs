@@ -3,7 +3,7 @@
 use codeatlas_graph::evaluator::{Call, Machine, Standing, Value};
 use rustc_hash::FxHashMap;
 
-use super::middleware::{add_route, is_path, receiver};
+use super::middleware::{add_route, is_path};
 use crate::source::routers::{Dialect, Entry, Mount, NewRoute, Role, Routers, Routing, method_named};
 use crate::source::templates::{braces, colons, join_without_trailing_slash};
 
@@ -37,7 +37,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
         "hono/factory.createFactory().createHandlers" => return Some(machine.new_list(arguments.positional.clone())),
         _ => {}
     }
-    let router = receiver(machine, call, KIND)?;
+    let router = machine.router_of_kind(call.receiver, KIND)?;
     let rest = |skipped: usize| -> Vec<Value> {
         arguments.values().skip(skipped).chain(arguments.open.then_some(Value::Unknown)).collect()
     };

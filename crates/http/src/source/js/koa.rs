@@ -2,7 +2,7 @@
 
 use codeatlas_graph::evaluator::{Call, Machine, Value};
 
-use super::middleware::{add_route, receiver, use_all};
+use super::middleware::{add_route, use_all};
 use crate::source::routers::{Dialect, NewRoute, Role, Routing, method_named};
 use crate::source::templates::{colons, join_without_trailing_slash};
 
@@ -36,11 +36,11 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
         }
         _ => {}
     }
-    if let Some(application) = receiver(machine, call, APPLICATION).filter(|_| name == "use") {
+    if let Some(application) = machine.router_of_kind(call.receiver, APPLICATION).filter(|_| name == "use") {
         use_all(machine, application, call);
         return Some(call.receiver);
     }
-    let router = receiver(machine, call, ROUTER)?;
+    let router = machine.router_of_kind(call.receiver, ROUTER)?;
     match (name.as_str(), method_named(if name == "del" { "delete" } else { name })) {
         (_, Some(method)) => {
             // A route may have a name before its path.

@@ -2,17 +2,11 @@
 
 use codeatlas_graph::evaluator::{Call, Machine, Value};
 use codeatlas_model::Name;
-use codeatlas_model::facts::bodies::Takes;
+use codeatlas_model::facts::bodies::{Function, Takes};
 
+use crate::source::ANY_METHOD;
 use crate::source::routers::{Mount, NewRoute, RouterId, Routing};
 use crate::source::templates::{Template, colons};
-use crate::source::{ANY_METHOD, Matches};
-
-/// The router that a call is a method of, if its handle is of this kind.
-pub(super) fn receiver(machine: &mut Machine<'_>, call: &Call, kind: &str) -> Option<RouterId> {
-    machine.handle(call.receiver).filter(|(own, _)| *own == kind)?;
-    machine.router_of(call.receiver)
-}
 
 /// Whether an argument is a path, and not a handler or middleware.
 pub(super) fn is_path(machine: &Machine<'_>, value: Value) -> bool {
@@ -43,16 +37,18 @@ pub(super) fn add_route(
     route.handler = handlers.last().copied().unwrap_or_default();
     let chain = machine.unwrapped(route.handler);
     let functions: Vec<_> = chain.iter().filter_map(|value| machine.function(*value)).collect();
-    let takes_next = |function: &&codeatlas_model::facts::bodies::Function| {
+    let takes_next = |function: &&Function| {
         function.parameters.len() > own_parameters || function.parameters.iter().any(|own| own.takes != Takes::One)
     };
     let is_plain = matches!(route.handler, Value::Function(_)) && !functions.iter().any(takes_next);
     route.may_pass = handlers.len() != 1 || !is_plain;
     // What takes every request only to pass it on is middleware.
-    let is_wildcard = |path: &Template| path.variables.last().is_some_and(|last| last.matches == Matches::Rest);
     let is_for_all = route.methods.iter().all(|method: &Name| method == ANY_METHOD || method == "OPTIONS");
     let is_cors = machine.origin(route.handler).contains("cors");
-    if !(is_for_all && route.paths.iter().all(is_wildcard) && (is_cors || functions.last().is_some_and(takes_next))) {
+    if !(is_for_all
+        && route.paths.iter().all(Template::ends_in_wildcard)
+        && (is_cors || functions.last().is_some_and(takes_next)))
+    {
         machine.add_route(router, route);
     }
 }
@@ -75,12 +71,14 @@ pub(super) fn use_all(machine: &mut Machine<'_>, router: RouterId, call: &Call) 
     }
     children.extend(call.arguments.open.then_some(Value::Unknown));
     for (position, &child) in children.iter().enumerate() {
-        // Middleware that is made from a router does not mount it.
+        // Middleware that is made from this router does not mount it on itself.
         let is_router = machine.routers(child).iter().any(|own| *own != router);
         let is_loaded = machine.origin(child).starts_with("global.require()");
         let may_be_router = (child == Value::Unknown || is_loaded) && position + 1 == children.len();
         if is_router || may_be_router {
-            machine.mount(router, child, Mount::new(prefixes.clone(), &call.site));
+            // What wraps a router decides which requests reach it, as `vhost` does.
+            let may_pass = matches!(child, Value::Outside(_) | Value::Function(_));
+            machine.mount(router, child, Mount { may_pass, ..Mount::new(prefixes.clone(), &call.site) });
         }
     }
 }

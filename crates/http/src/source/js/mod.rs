@@ -58,10 +58,7 @@ fn given(machine: &mut Machine<'_>, given: &Given) -> Option<Value> {
         ("@koa/router" | "koa-router", "" | "Router") => (&koa::DIALECT, koa::ROUTER),
         _ => return None,
     };
-    let handle = machine.new_router(dialect, kind, Role::Part, &given.site);
-    let router = machine.router_of(handle)?;
-    machine.router(router).given = true;
-    Some(handle)
+    Some(machine.stand_in(dialect, kind, Role::Part, &given.site))
 }
 
 fn finish(machine: &mut Machine<'_>) {

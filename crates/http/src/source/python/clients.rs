@@ -7,7 +7,7 @@ use codeatlas_model::{Disposition, path};
 use rustc_hash::FxHashMap;
 
 use super::{binds, django, ends, option, rest_framework, reversing};
-use crate::source::requests::Requesting;
+use crate::source::requests::{Requesting, without_host};
 
 /// The kind of a client's handle is its name in reports.
 const LIBRARIES: [&str; 3] = ["requests", "httpx", "aiohttp"];
@@ -97,13 +97,6 @@ fn new_client(machine: &mut Machine<'_>, mut kind: &'static str, call: &Call) ->
     let client = machine.new_handle(kind, 0);
     machine.set_member(client, "base_url", base);
     client
-}
-
-/// A test client hands its request to the application, whatever host it names.
-fn without_host(machine: &mut Machine<'_>, url: Value) -> Value {
-    let Some(text) = machine.text(url) else { return url };
-    let Some(rest) = text.strip_prefix("http://").or(text.strip_prefix("https://")) else { return url };
-    machine.new_text(rest.find('/').map_or("/", |slash| &rest[slash..]))
 }
 
 pub(super) fn given(machine: &mut Machine<'_>, given: &Given) -> Option<Value> {

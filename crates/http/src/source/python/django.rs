@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::tables::Row;
 use super::views::{self, Handlers};
 use super::{binds, ends, option, rest_framework, viewsets};
-use crate::source::ANY_METHOD;
 use crate::source::routers::{Dialect, Mount, NewRoute, Role, RouterId, Routing};
 use crate::source::templates::{Template, angles, join_as_written, regex};
+use crate::source::{ANY_METHOD, Matches};
 
 static DIALECT: Dialect = Dialect { name: "django", join: join_as_written, first_match: true };
 
@@ -115,6 +115,8 @@ pub(super) fn read(machine: &mut Machine<'_>, row: &Call) -> (Vec<Template>, Vec
     let Call { arguments, site, name, .. } = row;
     if name == "i18n_patterns" {
         let mut prefixes = angles(&format!("<{LANGUAGE}>/"));
+        // It takes the codes of languages only.
+        prefixes[0].variables[0].matches = Matches::Constrained(LANGUAGE.into());
         prefixes.extend((option(row, "prefix_default_language") == Value::Bool(false)).then(Template::default));
         let rows = arguments.positional.iter().copied().chain(arguments.open.then_some(Value::Unknown)).collect();
         let rows = machine.new_list(rows);

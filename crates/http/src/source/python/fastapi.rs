@@ -4,7 +4,7 @@ use codeatlas_graph::evaluator::{Call, Machine, Site, Value};
 use rustc_hash::FxHashSet;
 
 use super::tables::Row;
-use super::{ends, option, parameters, router_of_kind, views};
+use super::{ends, option, parameters, views};
 use crate::source::ANY_METHOD;
 use crate::source::routers::{Dialect, Entry, Mount, NewRoute, Role, RouterId, Routing, method_named};
 use crate::source::templates::{Template, braces, join_as_written, join_with_slash};
@@ -64,7 +64,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
         return None;
     }
     if let Some(decorator) = machine.call_behind(call.callee) {
-        let router = router_of_kind(machine, decorator.receiver, KIND)?;
+        let router = machine.router_of_kind(decorator.receiver, KIND)?;
         let is_route =
             matches!(decorator.name.as_str(), "route" | "api_route") || method_named(&decorator.name).is_some();
         is_route.then(|| add_route(machine, router, &decorator, arguments.at(0), 1))?;
@@ -74,7 +74,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
         add_table(machine, router, *arguments.positional.last()?, site, 0);
         return Some(Value::Nothing);
     }
-    let router = router_of_kind(machine, call.receiver, KIND)?;
+    let router = machine.router_of_kind(call.receiver, KIND)?;
     match name {
         "add_api_route" => add_route(machine, router, call, arguments.get(1, "endpoint"), 2),
         "add_route" => add_route(machine, router, call, arguments.get(1, "route"), 2),
@@ -149,9 +149,11 @@ fn add_table(machine: &mut Machine<'_>, router: RouterId, table: Value, site: &S
 
 fn mount(machine: &mut Machine<'_>, router: RouterId, call: &Call, depth: usize) {
     let Call { arguments, site, .. } = call;
-    let path = if call.name.eq_ignore_ascii_case("host") { Value::Nothing } else { arguments.get(0, "path") };
+    let is_host = call.name.eq_ignore_ascii_case("host");
+    let path = if is_host { Value::Nothing } else { arguments.get(0, "path") };
     let mut mount = Mount::new(machine.paths(braces, path, "prefix"), site);
     mount.join = Some(join_with_slash);
+    mount.may_pass = is_host;
     let mut child = arguments.get(1, "app");
     if child == Value::Nothing {
         child = machine.new_router(&STARLETTE, KIND, Role::Part, site);

@@ -2,7 +2,7 @@
 
 use codeatlas_graph::evaluator::{Call, Machine, Site, Value};
 
-use super::{ends, option, router_of_kind, views};
+use super::{ends, option, views};
 use crate::source::ANY_METHOD;
 use crate::source::routers::{Dialect, Mount, NewRoute, Role, RouterId, Routers, Routing, method_named};
 use crate::source::templates::{Template, angles, join_with_slash};
@@ -99,7 +99,7 @@ fn receiver(machine: &mut Machine<'_>, call: &Call) -> Option<(RouterId, &'stati
         handle = known.unwrap_or_else(|| machine.new_router(&DIALECT, KIND, Role::Part, &call.site));
         machine.state::<Current>().0 = Some(handle);
     }
-    [KIND, API].into_iter().find_map(|kind| Some((router_of_kind(machine, handle, kind)?, kind)))
+    [KIND, API].into_iter().find_map(|kind| Some((machine.router_of_kind(handle, kind)?, kind)))
 }
 
 fn new_router(machine: &mut Machine<'_>, kind: &'static str, role: Role, prefix: Value, site: &Site) -> Value {

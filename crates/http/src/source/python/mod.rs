@@ -14,12 +14,11 @@ mod viewsets;
 
 use codeatlas_db::{FileId, Repo};
 use codeatlas_graph::evaluator::{Call, Given, Hooks, Machine, Value, naming};
-use codeatlas_model::BoundaryKind;
 use codeatlas_model::facts::python::{Binding, Interface};
 use codeatlas_model::facts::{ImportId, InterfaceDetails, Owner, Uses};
 
 use super::Watcher;
-use super::routers::{Role, RouterId, Routing};
+use super::routers::{Role, Routing};
 
 pub(super) static SERVER: Watcher = Watcher {
     seeds: server_seeds,
@@ -94,7 +93,7 @@ fn ends(origin: &str) -> (&str, &str) {
 fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
     let (package, name) = ends(&call.origin);
     if UNREAD.contains(&(package, name)) {
-        machine.gap(&call.site, BoundaryKind::UnknownRouter, &format!("The routes of `{package}` are not read"));
+        machine.unread_package(&call.site, package);
     }
     let hooks = [views::call, fastapi::call, flask::call, django::call, rest_framework::call];
     hooks.into_iter().find_map(|hook| hook(machine, call))
@@ -114,22 +113,13 @@ fn given(machine: &mut Machine<'_>, given: &Given) -> Option<Value> {
         Some((dialect, _)) => (dialect, fastapi::KIND),
         None => flask::role(package, name).map(|_| (&flask::DIALECT, flask::KIND))?,
     };
-    let handle = machine.new_router(dialect, kind, Role::Part, &given.site);
-    let router = machine.router_of(handle)?;
-    machine.router(router).given = true;
-    Some(handle)
+    Some(machine.stand_in(dialect, kind, Role::Part, &given.site))
 }
 
 fn finish(machine: &mut Machine<'_>) {
     fastapi::finish(machine);
     flask::finish(machine);
     django::finish(machine);
-}
-
-/// The router behind a handle of this kind.
-fn router_of_kind(machine: &mut Machine<'_>, handle: Value, kind: &str) -> Option<RouterId> {
-    machine.handle(handle).filter(|(own, _)| *own == kind)?;
-    machine.router_of(handle)
 }
 
 /// A keyword that was written. Options that are passed on from an unknown caller are taken not to hold it.

@@ -1,7 +1,7 @@
 //! actix-web, and the packages that mirror its builders to document them.
 
 use codeatlas_graph::evaluator::{Arguments, Call, Machine, Site, Value, text};
-use codeatlas_model::{BoundaryKind, Name};
+use codeatlas_model::Name;
 
 use super::origins::{attributes, chain, is_one_of, within};
 use super::{Framework, fill};
@@ -135,7 +135,7 @@ fn add_service(machine: &mut Machine<'_>, router: RouterId, service: Value, site
 fn add_route(machine: &mut Machine<'_>, router: RouterId, paths: Vec<Template>, route: Value, site: &Site) {
     for route in machine.alternatives(route) {
         if within(&machine.origin(route), FRAMEWORK.packages).is_none() {
-            machine.gap(site, BoundaryKind::UnknownPath, "The method of a route is computed at run time");
+            machine.unknown_method(site);
             continue;
         }
         let mut new = NewRoute::new(default_methods(machine, router, site), paths.clone(), Value::Unknown, site);

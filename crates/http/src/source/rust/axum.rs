@@ -103,7 +103,7 @@ fn add_routes(machine: &mut Machine<'_>, router: RouterId, paths: &[Template], m
     let mut pending = machine.alternatives(method_router);
     while let Some(next) = pending.pop() {
         if !is_method_router(machine, next) {
-            machine.gap(site, BoundaryKind::UnknownPath, "The method of a route is computed at run time");
+            machine.unknown_method(site);
             continue;
         }
         for Call { name, arguments, .. } in chain(machine, next) {

@@ -72,7 +72,7 @@ fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
         return Some(method(machine, router, call));
     }
     if let Some(package) = unread(&call.origin) {
-        machine.gap(&call.site, BoundaryKind::UnknownRouter, &format!("The routes of `{package}` are not read"));
+        machine.unread_package(&call.site, package);
     }
     // A handler with a layer around it is still that handler.
     if machine.function(call.receiver).is_some() && matches!(call.name.as_str(), "layer" | "with_state") {
@@ -135,9 +135,5 @@ fn stand_in(
 ) -> Value {
     // Whoever made it may have given it a prefix.
     let role = if role == Role::Either { Role::Part } else { role };
-    let handle = machine.new_router(framework.dialect, kind, role, site);
-    if let Some(router) = machine.router_of(handle) {
-        machine.router(router).given = true;
-    }
-    handle
+    machine.stand_in(framework.dialect, kind, role, site)
 }

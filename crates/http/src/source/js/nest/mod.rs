@@ -7,7 +7,7 @@ use codeatlas_graph::evaluator::{Arguments, Call, Machine, Site, Value};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::routes::finish;
-use super::middleware::{receiver, use_all};
+use super::middleware::use_all;
 use crate::source::routers::{Dialect, Role, RouterId, Routing, method_named};
 use crate::source::templates::join_without_trailing_slash;
 
@@ -65,7 +65,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
     if call.origin.starts_with("@nestjs/") && matches!(first, Value::Class(_) | Value::Function(_)) {
         return decorate(machine, call);
     }
-    let router = receiver(machine, call, KIND)?;
+    let router = machine.router_of_kind(call.receiver, KIND)?;
     let application = machine.state::<Noted>().applications.iter_mut().find(|own| own.router == router)?;
     match call.name.as_str() {
         "setGlobalPrefix" => application.prefix = call.arguments.clone(),

@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::Modules;
 use super::{Application, DIALECT, KIND, Noted, mark, method_of_decorator};
+use crate::source::ANY_METHOD;
 use crate::source::routers::{Mount, NewRoute, Role, Routing, method_of};
 use crate::source::templates::{Template, colons, join_with_slash};
-use crate::source::{ANY_METHOD, Matches};
 use crate::template;
 
 /// A method of a controller that answers requests.
@@ -169,12 +169,12 @@ fn exclusions(machine: &mut Machine<'_>, options: Value) -> Vec<(Name, Template)
 }
 
 fn covers(pattern: &Template, route: &Template) -> bool {
-    match pattern.variables.last().filter(|last| last.matches == Matches::Rest) {
-        Some(_) => {
+    match pattern.ends_in_wildcard() {
+        true => {
             let start = template::shape(&pattern.path);
             template::shape(&route.path).starts_with(start.strip_suffix("{}").unwrap_or(&start))
         }
-        None => template::Template::of_path(&pattern.path).covers(&template::Template::of_path(&route.path)),
+        false => template::Template::of_path(&pattern.path).covers(&template::Template::of_path(&route.path)),
     }
 }
 
