@@ -34,6 +34,7 @@ mod python;
 pub mod reach;
 pub mod resolution;
 mod rust;
+mod shared;
 pub mod surface;
 pub mod survey;
 pub mod testing;

@@ -1,7 +1,7 @@
 //! The public API: every name that code outside a package can import, and the declaration behind it.
 
 use codeatlas_db::{Db, FileId, Packed, Repo, Workspace, persisted};
-use codeatlas_model::contract::Modifier;
+use codeatlas_model::contract::{Contract, Modifier, Type};
 use codeatlas_model::facts::Site;
 use codeatlas_model::facts::outline::ItemId;
 use codeatlas_model::{BoundaryKind, Family, Name};
@@ -78,6 +78,20 @@ pub struct Gap {
     pub message: String,
 }
 
+impl Module {
+    /// A module that is a whole file, with nothing listed yet.
+    pub(crate) fn new(package: Name, name: Name, file: FileId) -> Module {
+        Module { package, name, file, item: None, exports: Vec::new(), gaps: Vec::new() }
+    }
+}
+
+impl Gap {
+    /// A gap among the module's own names.
+    pub(crate) fn new(file: FileId, site: Site, kind: BoundaryKind, message: impl Into<String>) -> Gap {
+        Gap { file, site, kind, owner: Name::default(), message: message.into() }
+    }
+}
+
 impl Export {
     /// An importable name at the top of its module.
     pub fn new(name: &str, file: FileId, target: Target) -> Export {
@@ -96,10 +110,23 @@ impl Export {
         }
     }
 
+    /// The item that it names, if it names one.
+    pub(crate) fn item(&self) -> Option<(FileId, ItemId)> {
+        if let Target::Item(item) = self.target { Some((self.file, item)) } else { None }
+    }
+
     /// The name of its owner.
     pub fn owner(&self) -> Option<&str> {
         Some(&self.name[..self.owner_length as usize]).filter(|owner| !owner.is_empty())
     }
+}
+
+/// The declared types of the parameters and results in all signatures of a contract.
+pub(crate) fn types_of_calls(contract: &Contract) -> impl Iterator<Item = &Type> {
+    let signatures = contract.callable.iter().flat_map(|callable| &callable.signatures);
+    signatures.flat_map(|signature| {
+        signature.parameters.iter().flat_map(|own| &own.declared_type).chain(&signature.result.declared_type)
+    })
 }
 
 pub fn surface(repo: Repo<'_>, family: Family) -> &Surface {

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use self::hosts::{Format, Purpose};
 use self::locate::Bases;
 use self::operands::{Operand, Usage};
+use crate::shared::is_copied;
 use crate::survey::{Root, RootScope};
 
 /// The source files that package scripts, CI files, Makefiles, Dockerfiles and shell scripts run, in any language.
@@ -45,6 +46,16 @@ pub(crate) fn roots(repo: Repo<'_>) -> Vec<Root> {
         }
     }
     roots
+}
+
+/// The path of each host that is `wanted`, with the text of all its scripts.
+pub(crate) fn texts(repo: Repo<'_>, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = (&Name, String)> {
+    let hosts = repo.unpack(host_files(repo.db, repo.workspace)).iter().filter(move |host| wanted(&host.path));
+    hosts.map(move |host| {
+        let (text, mut scripts) = (repo.text(host.file).unwrap_or_default(), String::new());
+        hosts::read(host.format, &host.path, &text, &mut |script| scripts.extend([script.text, "\n"]));
+        (&host.path, scripts)
+    })
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -101,8 +112,7 @@ fn host_files(db: &dyn Db, _workspace: Workspace) -> Packed<Vec<Host>> {
     let repo = Repo::new(db);
     let hosts = repo.listing().files().iter().filter_map(|file| {
         let format = Format::of(file)?;
-        let copied = matches!(Disposition::of_path(&file.path), Disposition::Fixture | Disposition::Generated);
-        (!copied).then(|| Host { file: file.id, path: file.path.clone(), format })
+        (!is_copied(&file.path)).then(|| Host { file: file.id, path: file.path.clone(), format })
     });
     repo.pack(hosts.collect())
 }

@@ -3,8 +3,9 @@
 use codeatlas_model::{Family, Language, Name, Role, path};
 use serde::{Deserialize, Serialize};
 
-use super::programs::{self, Kind, Program, lists};
+use super::programs::{self, Kind, Program};
 use super::shell::{self, Variables};
+use crate::shared::lists;
 
 /// Wrappers and nested command strings are followed this far.
 const MAX_DEPTH: usize = 16;

@@ -2,6 +2,8 @@
 
 use codeatlas_model::{Family, path};
 
+use crate::shared::lists;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     /// Runs its first operand.
@@ -149,9 +151,4 @@ pub(super) fn named(word: &str) -> &'static Program {
     let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let name = if matches!(unnumbered, "python" | "pypy" | "pip" | "coverage" | "nose") { unnumbered } else { name };
     PROGRAMS.iter().find(|program| lists(program.names, name)).unwrap_or(&OTHER)
-}
-
-/// Whether a list that spaces separate holds `word`.
-pub(super) fn lists(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
 }

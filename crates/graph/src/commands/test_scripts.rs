@@ -6,8 +6,9 @@ use codeatlas_model::{Name, path};
 use serde::{Deserialize, Serialize};
 
 use super::hosts::{self, Format, Purpose};
-use super::programs::{self, Kind, lists};
+use super::programs::{self, Kind};
 use super::{host_files, shell};
+use crate::shared::lists;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Script {

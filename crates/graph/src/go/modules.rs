@@ -7,6 +7,7 @@ use codeatlas_model::{BoundaryKind, Family, Name, path};
 use serde::{Deserialize, Serialize};
 
 use super::manifest::{Manifest, inside_module};
+use crate::shared::common_segments;
 use crate::survey::Notice;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -96,9 +97,7 @@ impl Layout {
     fn nearest(&self, module_path: &str, near: &str) -> Option<&Module> {
         let start = self.by_path.partition_point(|(path, _)| path.as_str() < module_path);
         let same = self.by_path[start..].iter().take_while(|(path, _)| path == module_path);
-        let shared =
-            |folder: &str| folder.split('/').zip(near.split('/')).take_while(|(left, right)| left == right).count();
-        same.map(|(_, index)| &self.modules[*index]).min_by_key(|module| Reverse(shared(&module.folder)))
+        same.map(|(_, index)| &self.modules[*index]).min_by_key(|module| Reverse(common_segments(&module.folder, near)))
     }
 }
 

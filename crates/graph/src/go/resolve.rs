@@ -14,7 +14,11 @@ use crate::resolution::{Problem, Resolution, Resolved};
 use crate::{globs, ignored};
 
 /// Names that generators give their output. A folder in which git ignores one may be a generated package.
-const GENERATED_NAMES: &[&str] = &["a.go", "a.pb.go", "a_gen.go", "a.gen.go", "generated.go", "a_templ.go", "docs.go"];
+#[rustfmt::skip]
+const GENERATED_NAMES: &[&str] = &[
+    "a.go", "a.pb.go", "a.connect.go", "a.sql.go", "a_gen.go", "a.gen.go", "a_generated.go", "generated.go",
+    "zz_generated.a.go", "a_templ.go", "a_mock.go", "mock_a.go", "bindata.go", "docs.go",
+];
 
 pub(super) struct Resolver<'db> {
     repo: Repo<'db>,
@@ -139,17 +143,14 @@ impl<'db> Resolver<'db> {
     fn absent(&self, folder: &str) -> Resolution {
         let unknown =
             |message: &str| Resolution::Unknown { kind: BoundaryKind::GeneratedTarget, message: message.to_owned() };
-        let listing = self.repo.listing();
         let is_schema =
             |file: &str| matches!(path::extension(file), Some("proto" | "thrift" | "templ" | "y" | "graphqls"));
-        let submodules = listing.get(".gitmodules").and_then(|file| self.repo.text(file)).unwrap_or_default();
-        let mut submodules = submodules.lines().filter_map(|line| line.trim().strip_prefix("path = "));
-        if GENERATED_NAMES.iter().any(|name| ignored::is_ignored(self.repo, &path::child(folder, name))) {
+        if let Some(unseen) = ignored::out_of_sight(self.repo, folder) {
+            unseen
+        } else if GENERATED_NAMES.iter().any(|name| ignored::is_ignored(self.repo, &path::child(folder, name))) {
             unknown("names a package whose files git ignores")
-        } else if listing.inside(folder).any(|file| is_schema(&file.path)) {
+        } else if self.repo.listing().inside(folder).any(|file| is_schema(&file.path)) {
             unknown("names a package that is yet to be generated")
-        } else if submodules.any(|submodule| submodule == folder || path::below(submodule, folder).is_some()) {
-            Resolution::Outside
         } else {
             Resolution::Missing
         }

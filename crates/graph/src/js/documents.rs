@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::data::Data;
+use crate::shared::toml_fault;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Document {
@@ -118,7 +119,7 @@ fn shard_documents(db: &dyn Db, shard: Shard) -> Packed<Vec<Document>> {
     repo.pack(repo.files_of(shard).filter_map(read).collect())
 }
 
-fn kind_of(file: &str, language: Option<Language>) -> Option<Kind> {
+pub(super) fn kind_of(file: &str, language: Option<Language>) -> Option<Kind> {
     let (name, folder) = (path::file_name(file), path::parent(file));
     let (stem, extension) = (path::without_extension(name), path::extension(name).unwrap_or(""));
     let code = matches!(language, Some(Language::JavaScript | Language::TypeScript | Language::Tsx));
@@ -184,21 +185,24 @@ fn parse(file: &str, kind: Kind, language: Option<Language>, text: &str) -> Resu
     let list = |words: BTreeSet<&str>| Ok(Data::List(words.into_iter().map(|word| Data::Text(word.into())).collect()));
     match (kind, path::extension(file)) {
         (Kind::Commands, _) => list(command_words(text).collect()),
-        (Kind::Style, _) => {
-            let rules = ["@import", "@use", "@forward", "@plugin", "@config", "@reference"];
-            let lines = text.lines().filter(|line| rules.iter().any(|rule| line.trim_start().starts_with(rule)));
-            list(lines.filter_map(|line| line.split(['"', '\'']).nth(1)).collect())
-        }
+        (Kind::Style, _) => list(style_imports(text).collect()),
         _ if language.is_some() => Ok(Value::Array(codeatlas_syntax::js::literals(file, text)).into()),
-        (_, Some("toml")) => toml::from_str::<Value>(text).map(Data::from).map_err(|error| {
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or("");
-            (before.matches('\n').count() as u32 + 1, format!("is not valid TOML: {}", error.message()))
-        }),
+        (_, Some("toml")) => toml::from_str::<Value>(text).map(Data::from).map_err(|error| toml_fault(text, &error)),
         (_, Some("yml" | "yaml")) => yaml(text),
         // An rc file without an extension is JSON or YAML.
         (_, None) if !text.trim_start().starts_with(['{', '/']) => yaml(text),
         _ => json(text),
     }
+}
+
+/// What a style sheet imports, and each `url()` that may lead into a package.
+fn style_imports(text: &str) -> impl Iterator<Item = &str> {
+    const RULES: &[&str] = &["@import", "@use", "@forward", "@plugin", "@config", "@reference"];
+    let lines = text.lines().filter(|line| RULES.iter().any(|rule| line.trim_start().starts_with(rule)));
+    let imported = lines.flat_map(|line| line.split(['"', '\'']).skip(1).step_by(2));
+    let urls = text.split("url(").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0.trim_matches(['"', '\''])));
+    let is_bare = |url: &str| !url.starts_with(['.', '/', '#']) && !url.contains(':');
+    imported.chain(urls.filter(move |url| is_bare(url) || url.contains("node_modules/")))
 }
 
 /// The words of a command line that may name a package or one of its programs.

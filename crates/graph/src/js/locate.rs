@@ -151,6 +151,10 @@ impl<'a> Locator<'a> {
             let linked = order.iter().find_map(|ending| self.listing.follow_links(&[stem, ending].concat()));
             hits.extend(linked.and_then(|real| self.starting(&real).first().filter(|file| file.path == real)));
         }
+        // Pages and ES modules name files by URL.
+        if hits.is_empty() && target.contains("%20") {
+            return self.file(&target.replace("%20", " "), typed);
+        }
         hits
     }
 
@@ -187,7 +191,10 @@ impl<'a> Locator<'a> {
     }
 
     fn matching(self, pattern: &str, deep: bool) -> Hits<'a> {
-        let fixed = path::parent(&pattern[..pattern.find(['*', '{']).unwrap_or(pattern.len())]);
+        let before = |marks: &[char]| path::parent(&pattern[..pattern.find(marks).unwrap_or(pattern.len())]);
+        // Braces may be part of a folder's name.
+        let is_literal = pattern.contains('{') && self.listing.is_folder(before(&['*']));
+        let fixed = if is_literal { before(&['*']) } else { before(&['*', '{']) };
         let rest = pattern[fixed.len()..].trim_start_matches('/');
         let base = self.listing.follow_links(fixed).unwrap_or_else(|| fixed.to_owned());
         let fits = |name: &str| match deep {

@@ -35,7 +35,10 @@ const PACKAGE_RUNNERS: &[&str] =
 
 struct Finder<'db> {
     locator: Locator<'db>,
-    documents: Vec<&'db Document>,
+    /// The folders whose compiler options have `verbatimModuleSyntax`.
+    verbatim: Vec<&'db str>,
+    /// The folders whose configuration speaks of Vitest's `typecheck`.
+    typechecked: Vec<&'db str>,
     scripts: &'db [Script],
     /// The documents that configure a runner or a compiler, each with its runner.
     configurations: Vec<(&'db Document, Option<Runner>)>,
@@ -48,7 +51,19 @@ pub(crate) fn add(builder: &mut Builder<'_>) {
     }
     let (locator, documents) = (Locator::new(repo), documents::all(repo));
     let configurations = documents.iter().filter_map(|&document| Some((document, configured_runner(document)?)));
-    let finder = Finder { locator, scripts: scripts(repo), configurations: configurations.collect(), documents };
+    let folders = |wanted: fn(&Document) -> bool| {
+        documents.iter().filter(|document| wanted(document)).map(|&document| document.folder()).collect()
+    };
+    let finder = Finder {
+        locator,
+        verbatim: folders(|document| {
+            let option = document.data.get("compilerOptions").get("verbatimModuleSyntax");
+            document.kind == Kind::Compiler && *option == Data::Flag(true)
+        }),
+        typechecked: folders(|document| document.words.iter().any(|word| word == "typecheck")),
+        scripts: scripts(repo),
+        configurations: configurations.collect(),
+    };
     let mut resolver = Resolver::new(locator);
     let set_ups = finder.set_ups(builder, &mut resolver);
     finder.add_tests(builder, &set_ups);
@@ -105,6 +120,40 @@ fn is_named_as_test(file: &str) -> bool {
     // Cypress calls its set-up file `e2e`.
     let mut parts = stem.split('.').skip(1).chain(stem.rsplit(['_', '-', '.']).next()).filter(|_| stem != "e2e");
     parts.any(|part| TEST_ENDINGS.contains(&part)) || is_type_test(path::file_name(file))
+}
+
+/// What a file among the tests is to its runner. It may be both, or neither.
+struct Part {
+    is_test: bool,
+    /// The runner loads it before the tests around it.
+    is_set_up: bool,
+}
+
+/// `is_loaded` says that configuration names the file, or that code imports it.
+fn part_of(builder: &Builder<'_>, file: &ListedFile, is_loaded: bool) -> Part {
+    let (id, needs) = (file.id, builder.needs(file.id));
+    let name = path::file_name(&file.path).to_ascii_lowercase();
+    let is_helper = is_loaded || is_declaration(&file.path);
+    let is_sample = builder.projects.file(id).disposition == Disposition::Fixture;
+    let is_program = builder.is(id, Start::Entry) && !is_test_side(&file.path);
+    let ends_as_helper = path::without_extension(&name).rsplit('.').next().is_some_and(|last| {
+        name.matches('.').count() > 2 && ["helper", "util"].iter().any(|word| last.starts_with(word))
+    });
+    let is_support = (!builder.is(id, Start::Test) || file.path.contains("cypress/"))
+        && ["/support/", "/plugins/"].iter().any(|own| file.path.contains(own));
+    let (is_test, is_set_up) = match () {
+        () if is_helper && ends_as_helper && needs.has(Mark::Exports) => (false, false),
+        () if is_named_as_test(&file.path) || needs.has(Mark::Tests) => (true, false),
+        () if is_helper || is_sample => (false, false),
+        () if builder.is_declared_test(id) => (true, false),
+        () if is_program => (false, false),
+        () if is_support => (false, true),
+        () if SET_UP_WORDS.iter().any(|word| name.contains(word)) => {
+            (!needs.has(Mark::Exports) && builder.is(id, Start::Test) && !name.contains("setup"), true)
+        }
+        () => (!needs.has(Mark::Exports) || is_type_test(&file.path), false),
+    };
+    Part { is_test, is_set_up }
 }
 
 /// A folder, the runner of the tests there that it is about, and the files that are loaded before them.
@@ -191,7 +240,7 @@ impl<'db> Finder<'db> {
         let in_playwright = builder.loaders_of(Mark::Runner(Runner::Playwright));
         let mut shared: Vec<&ListedFile> = Vec::new();
         for file in builder.sources(Family::Js) {
-            let (id, needs) = (file.id, builder.needs(file.id));
+            let id = file.id;
             let is_root = builder.is(id, Start::Test) || builder.is(id, Start::Support);
             if !(builder.is_declared_test(id) || (is_root && builder.may_be_test(id))) {
                 continue;
@@ -203,31 +252,9 @@ impl<'db> Finder<'db> {
                 shared.extend(mocked.is_empty().then_some(file));
                 continue;
             }
-            let name = path::file_name(&file.path).to_ascii_lowercase();
-            let is_helper = configured.contains(&id) || imported.contains(&id) || is_declaration(&file.path);
-            let is_sample = builder.projects.file(id).disposition == Disposition::Fixture;
-            let is_program = builder.is(id, Start::Entry) && !is_test_side(&file.path);
-            let ends_as_helper = path::without_extension(&name).rsplit('.').next().is_some_and(|last| {
-                name.matches('.').count() > 2 && ["helper", "util"].iter().any(|word| last.starts_with(word))
-            });
-            let is_test = match () {
-                () if is_helper && ends_as_helper && needs.has(Mark::Exports) => false,
-                () if is_named_as_test(&file.path) || needs.has(Mark::Tests) => true,
-                () if is_helper || is_sample => false,
-                () if builder.is_declared_test(id) => true,
-                () if is_program => false,
-                () if (!builder.is(id, Start::Test) || file.path.contains("cypress/"))
-                    && ["/support/", "/plugins/"].iter().any(|own| file.path.contains(own)) =>
-                {
-                    shared.push(file);
-                    false
-                }
-                () if SET_UP_WORDS.iter().any(|word| name.contains(word)) => {
-                    shared.push(file);
-                    !needs.has(Mark::Exports) && builder.is(id, Start::Test) && !name.contains("setup")
-                }
-                () => !needs.has(Mark::Exports) || is_type_test(&file.path),
-            };
+            let is_loaded = configured.contains(&id) || imported.contains(&id);
+            let Part { is_test, is_set_up } = part_of(builder, file, is_loaded);
+            shared.extend(is_set_up.then_some(file));
             if is_test {
                 let run = self.run_of(builder, file, in_playwright[builder.vertex(id) as usize]);
                 let checks_types = self.checks_types(&file.path, run.runner);
@@ -295,14 +322,11 @@ impl<'db> Finder<'db> {
     fn checks_types(&self, file: &str, runner: Runner) -> bool {
         let layout = self.locator.layout;
         let own = layout.owner(file);
-        let around = || self.documents.iter().filter(|document| path::below(document.folder(), file).is_some());
-        // This option makes `import { type A }` load its module. SvelteKit sets it in a file that git ignores.
-        let keeps_imports = layout.declares(own, "@sveltejs/kit")
-            || around()
-                .filter(|document| document.kind == Kind::Compiler)
-                .any(|document| *document.data.get("compilerOptions").get("verbatimModuleSyntax") == Data::Flag(true));
+        let lies_in = |folders: &[&str]| folders.iter().any(|folder| path::below(folder, file).is_some());
+        // `verbatimModuleSyntax` makes `import { type A }` load its module. SvelteKit sets it in a file that git ignores.
+        let keeps_imports = layout.declares(own, "@sveltejs/kit") || lies_in(&self.verbatim);
         let is_checked = match runner {
-            Runner::Vitest => around().any(|document| document.words.iter().any(|word| word == "typecheck")),
+            Runner::Vitest => lies_in(&self.typechecked),
             Runner::Deno | Runner::Karma => true,
             _ => TYPE_CHECKERS.iter().any(|name| layout.declares(own, name)),
         };

@@ -8,6 +8,7 @@ use codeatlas_model::{Disposition, path};
 use super::layout::{Layout, Project};
 use super::modules::{Modules, Trail};
 use super::stdlib;
+use crate::shared::common_segments;
 
 /// Modules that are loaded before any script runs, so that no file can take their place.
 const PRELOADED: &[&str] = &["abc", "builtins", "codecs", "io", "os", "site", "stat", "sys", "time"];
@@ -112,7 +113,7 @@ impl<'db> Finder<'db> {
             let elsewhere = || {
                 let candidates = self.modules.offering(top).iter().filter(|folder| self.may_search(folder));
                 let candidates = candidates.rev().filter_map(|root| follow(root)).filter(convincing);
-                candidates.max_by_key(|trail| shared_length(&trail.entry.path, &self.path))
+                candidates.max_by_key(|trail| common_segments(&trail.entry.path, &self.path))
             };
             let found = nearby.filter_map(follow).find(convincing).or_else(elsewhere);
             found.filter(|_| !self.layout.declares(&self.path, top))
@@ -161,8 +162,4 @@ fn search_folders(repo: Repo<'_>, file: FileId) -> Vec<String> {
         [Some(path::parent(own)), (!anchored).then_some(project)].map(|from| path::join(from?, &import.specifier))
     });
     folders.flatten().collect()
-}
-
-fn shared_length(left: &str, right: &str) -> usize {
-    left.split('/').zip(right.split('/')).take_while(|(left, right)| left == right).count()
 }

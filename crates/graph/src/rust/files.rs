@@ -7,7 +7,7 @@ use codeatlas_model::{BoundaryKind, Disposition, Language, path};
 
 use super::{cargo, modules};
 use crate::globs;
-use crate::ignored::is_ignored;
+use crate::ignored::{is_ignored, out_of_sight};
 use crate::resolution::{Resolution, Resolved};
 
 pub(super) fn resolve(repo: Repo<'_>, file: FileId) -> Resolved {
@@ -38,21 +38,11 @@ pub(super) fn locate(folder: &str, package_folder: &str, written: &str) -> Optio
 
 /// What it means that none of these paths is listed.
 pub(super) fn absent(repo: Repo<'_>, candidates: &[String]) -> Resolution {
-    let submodules = repo.listing().get(".gitmodules").and_then(|file| repo.text(file)).unwrap_or_default();
-    let is_elsewhere = |file: &String| {
-        let folders =
-            submodules.lines().filter_map(|line| line.split_once('=').filter(|(key, _)| key.trim() == "path"));
-        repo.assets().contains(file)
-            || repo.listing().follow_links(file).is_some()
-            || repo
-                .listing()
-                .obstacles()
-                .iter()
-                .any(|(obstacle, _)| obstacle == file || path::below(obstacle, file).is_some())
-            || { folders }.any(|(_, folder)| path::below(folder.trim(), file).is_some())
-    };
+    let is_elsewhere = |file: &String| repo.assets().contains(file) || repo.listing().follow_links(file).is_some();
     if candidates.is_empty() || candidates.iter().any(is_elsewhere) {
         Resolution::Outside
+    } else if let Some(unseen) = candidates.iter().find_map(|file| out_of_sight(repo, file)) {
+        unseen
     } else if candidates.iter().any(|file| is_ignored(repo, file)) {
         Resolution::Unknown { kind: BoundaryKind::GeneratedTarget, message: "names a file that git ignores".to_owned() }
     } else {
@@ -91,7 +81,12 @@ fn data(repo: Repo<'_>, file: FileId, specifier: &str, resolved: &mut Resolved) 
     };
     let Some(target) = repo.listing().get(&wanted) else {
         let is_compiled = !modules::tree(repo).of(file).crates.is_empty();
-        return if is_compiled { absent(repo, &[wanted]) } else { Resolution::Outside };
+        // Data that is out of sight hides no use of code.
+        return if is_compiled && out_of_sight(repo, &wanted).is_none() {
+            absent(repo, &[wanted])
+        } else {
+            Resolution::Outside
+        };
     };
     // Markdown becomes documentation, and its examples are tests.
     let layout = cargo::layout(repo);

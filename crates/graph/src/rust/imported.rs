@@ -148,7 +148,7 @@ fn child(names: &mut Names<'_>, module: Place, name: &str) -> Option<Place> {
             }
         }
     }
-    defs.into_iter().find_map(|def| if let Def::Module(child) = def { Some(child) } else { None })
+    defs.iter().find_map(Def::module)
 }
 
 fn same_crate(names: &Names<'_>, left: FileId, right: FileId) -> bool {

@@ -10,6 +10,7 @@ use codeatlas_model::{Family, Language, Name, path};
 use super::cargo::{self, Layout, Section, Target, TargetKind};
 use super::modules::{self, ModuleTree};
 use crate::links::{EdgeKind, Links};
+use crate::shared::lists;
 use crate::testing::builder::Builder;
 use crate::testing::needs::Mark;
 use crate::testing::{CargoTarget, Run, Vertex};
@@ -163,7 +164,7 @@ impl Crates<'_> {
         for library in development().filter_map(|own| own.library) {
             builder.need(harness, Relation::Compiles, self.built[library]);
         }
-        let runs_any = package.dependencies.iter().any(|own| BINARY_RUNNERS.split(' ').any(|name| own.origin == name));
+        let runs_any = package.dependencies.iter().any(|own| lists(BINARY_RUNNERS, &own.origin));
         let has_binary = self.has_binary(package);
         for (position, other) in self.layout.targets.iter().enumerate() {
             let is_own = other.package == target.package;
@@ -199,7 +200,7 @@ impl Crates<'_> {
                 builder.need(builder.vertex(target.root), Relation::Compiles, built);
             }
             for (family, crates) in BINDINGS.iter().filter(|_| target.kind == TargetKind::Library) {
-                if !package.dependencies.iter().any(|own| crates.split(' ').any(|name| own.origin == name)) {
+                if !package.dependencies.iter().any(|own| lists(crates, &own.origin)) {
                     continue;
                 }
                 let tests =

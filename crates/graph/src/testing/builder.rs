@@ -13,6 +13,7 @@ use super::needs::{self, Mark, Needs, Start};
 use super::{Context, Dependents, Group, Run, Test, TestMap, Vertex, is_test_side};
 use crate::configured;
 use crate::projects::Projects;
+use crate::shared::{file_near, is_copied};
 use crate::survey::surveys;
 
 pub(crate) struct Builder<'db> {
@@ -81,8 +82,6 @@ impl<'db> Builder<'db> {
     /// Whether a runner of this repository may collect the file. The tests of a sample project belong to that.
     pub fn may_be_test(&self, file: FileId) -> bool {
         let info = self.projects.file(file);
-        let is_copied =
-            |file: &str| matches!(Disposition::of_path(file), Disposition::Fixture | Disposition::Generated);
         let is_foreign = info.disposition == Disposition::Generated || is_copied(&path::child(info.package, "-"));
         !is_foreign || self.repo.config().no_default_ignore
     }
@@ -264,13 +263,11 @@ impl<'db> Builder<'db> {
 
     /// The file that a word names from its own folder or one above, or else the only one whose path ends like it.
     fn mentioned(&self, by: &ListedFile, word: &str, namesakes: &[&ListedFile]) -> Option<FileId> {
-        let listing = self.repo.listing();
-        let exact = || path::ancestors(&by.path).find_map(|folder| listing.get(&path::join(folder, word)?));
         let ending = word.trim_start_matches(['.', '/']);
         match namesakes {
             [] => None,
             [only] if is_test_side(&by.path) && only.path.ends_with(ending) => Some(only.id),
-            _ => exact(),
+            _ => file_near(self.repo.listing(), &by.path, word),
         }
     }
 

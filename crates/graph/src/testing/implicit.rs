@@ -98,9 +98,10 @@ fn add_unnamed_support(builder: &mut Builder<'_>) {
 /// A test that works from outside may run any of the product, unless the configuration says which part.
 fn add_black_boxes(builder: &mut Builder<'_>, with_subjects: &FxHashSet<Vertex>) {
     let [spawns, drives, calls] = [Mark::Spawns, Mark::Drives, Mark::Calls].map(|mark| builder.loaders_of(mark));
+    let configuration: FxHashSet<Vertex> = builder.configuration.iter().copied().collect();
     let is_maintained = |vertex: &Vertex| {
         let file = &builder.files[*vertex as usize];
-        file.language.is_some() && !is_test_side(&file.path) && !builder.configuration.contains(vertex)
+        file.language.is_some() && !is_test_side(&file.path) && !configuration.contains(vertex)
     };
     let maintained: Vec<Vertex> = (0..builder.files.len() as Vertex).filter(is_maintained).collect();
     let is_observed = |how| !matches!(how, Relation::Declared | Relation::MayRead);

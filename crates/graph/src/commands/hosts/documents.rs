@@ -5,8 +5,8 @@ use codeatlas_model::path;
 use serde_json::{Map, Value};
 
 use super::{Format, Purpose, Script, Sink, define, expanded, quoted, variable_name, with_variables};
-use crate::commands::programs::lists;
 use crate::commands::shell::{self, Variables};
+use crate::shared::lists;
 
 /// Keys whose value is shell text, or a list of such texts.
 const SCRIPT_KEYS: &str = "run script before_script after_script commands cmds commands_pre commands_post install \
@@ -17,16 +17,7 @@ const SCRIPT_KEYS: &str = "run script before_script after_script commands cmds c
 const COMMAND_KEYS: &[&str] = &["entrypoint", "entry", "command", "cmd", "args"];
 /// Keys whose value maps names to tasks.
 const TASK_TABLES: &str = "scripts tasks processes hooks lint-staged simple-git-hooks";
-const FOLDER_KEYS: &[&str] = &[
-    "working-directory",
-    "working_directory",
-    "workingDirectory",
-    "working_dir",
-    "workingDir",
-    "cwd",
-    "dir",
-    "rootDir",
-];
+const FOLDER_KEYS: &str = "working-directory working_directory workingDirectory working_dir workingDir cwd dir rootDir";
 const VARIABLE_KEYS: &[&str] = &["env", "environment", "variables", "vars"];
 /// The keys of `package.json` and the tools of `pyproject.toml` that hold commands.
 const MANIFEST_KEYS: &str = "scripts lint-staged simple-git-hooks husky nodemonConfig wireit nx";
@@ -150,7 +141,7 @@ impl Scope {
             }
         }
         let defaults = object.get("defaults").and_then(|defaults| defaults.get("run")?.as_object());
-        let folder = FOLDER_KEYS.iter().find_map(|key| object.get(*key).or_else(|| defaults?.get(*key))?.as_str());
+        let folder = FOLDER_KEYS.split(' ').find_map(|key| object.get(key).or_else(|| defaults?.get(key))?.as_str());
         if let Some(folder) = folder {
             scope.folder = expanded(&shell_text(folder), &scope.variables);
         }

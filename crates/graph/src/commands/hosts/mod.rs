@@ -9,8 +9,8 @@ use codeatlas_db::ListedFile;
 use codeatlas_model::path;
 use serde::{Deserialize, Serialize};
 
-use super::programs::lists;
 use super::shell::{self, Variables};
+use crate::shared::lists;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Format {

@@ -3,8 +3,8 @@
 use codeatlas_model::path;
 
 use super::{Purpose, Script, Sink, joined_lines, quoted};
-use crate::commands::programs::lists;
 use crate::commands::shell::{self, UNKNOWN, Variables};
+use crate::shared::lists;
 
 pub(super) fn procfile(text: &str, sink: Sink<'_>) {
     for (name, command) in text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(':')) {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use self::names::{Declared, Names};
 use super::{is_passed_over, modules};
-use crate::surface::{Export, Exposure, Gap, Module, Target};
+use crate::surface::{Export, Exposure, Gap, Module, Target, types_of_calls};
 
 pub(super) fn modules(repo: Repo<'_>) -> Vec<Module> {
     let (mut names, mut seen) = (Names::new(repo), FxHashSet::default());
@@ -61,20 +61,13 @@ impl<'db> Collector<'_, 'db> {
             (docs.is_empty(), path::file_name(repo.path(**file)) != "doc.go", !docs.starts_with("Package "))
         };
         let file = *files.iter().min_by_key(rank).unwrap_or(&files[0]);
-        let (package, exports, gaps) =
-            (package.filter(|own| !own.is_empty()).unwrap_or(path::shown("").into()), Vec::new(), Vec::new());
-        let module = Module { package, name, file, item: None, exports, gaps };
+        let package = package.filter(|own| !own.is_empty()).unwrap_or(path::shown("").into());
+        let module = Module::new(package, name, file);
         let mut collector = Collector { repo, names, module, met: FxHashSet::default(), waiting: Vec::new() };
         for &file in files {
             if let Some(unparsed) = repo.uses(file).unparsed {
-                let message = "The file could not be read in full, so its package may export more".to_owned();
-                collector.module.gaps.push(Gap {
-                    file,
-                    site: Site::Unparsed,
-                    kind: unparsed.kind,
-                    owner: "".into(),
-                    message,
-                });
+                let message = "The file could not be read in full, so its package may export more";
+                collector.module.gaps.push(Gap::new(file, Site::Unparsed, unparsed.kind, message));
             }
             let items = repo.outline(file).iter();
             for (id, item) in
@@ -159,15 +152,11 @@ impl<'db> Collector<'_, 'db> {
 /// The names of the types that a contract speaks of, apart from its own type parameters.
 fn names_in(contract: &Contract) -> Vec<&str> {
     let signatures = contract.callable.iter().flat_map(|callable| &callable.signatures);
-    let parameters =
-        signatures.clone().flat_map(|signature| &signature.parameters).flat_map(|each| &each.declared_type);
-    let results = signatures.clone().flat_map(|signature| &signature.result.declared_type);
     let mut names = Vec::new();
-    parameters
-        .chain(results)
+    types_of_calls(contract)
         .chain(&contract.declared_type)
         .chain(&contract.bases)
-        .for_each(|each| named(each, &mut names));
+        .for_each(|own| named(own, &mut names));
     let generics = signatures.flat_map(|signature| &signature.type_parameters).chain(&contract.type_parameters);
     let bounds = generics.clone().flat_map(|parameter| &parameter.bounds);
     names.extend(bounds.flat_map(|bound| bound.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.'))));

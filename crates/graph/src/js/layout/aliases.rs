@@ -110,7 +110,8 @@ pub(super) fn read(listing: &Listing, layout: &mut Layout, documents: &[&Documen
                     return true;
                 }
                 _ if BUNDLE_KEYS.contains(&key) => reader.bundles(value, &mut bundles),
-                "extensions" => {
+                "extensions" | "moduleFileExtensions" | "sourceExts" => {
+                    layout.extensions.extend(value.texts().into_iter().map(|text| text.trim_start_matches('.').into()));
                     let compound = value.texts().into_iter().filter_map(|text| text.rsplit_once('.'));
                     let suffixes = compound.map(|(suffix, _)| suffix).filter(|suffix| suffix.starts_with('.'));
                     layout.suffixes.extend(suffixes.map(Name::from));

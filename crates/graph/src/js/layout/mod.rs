@@ -29,11 +29,11 @@ pub(super) struct Layout {
     pub redirects: BTreeMap<Name, Vec<Name>>,
     /// What may stand between a module's name and its extension, such as `.ios`.
     pub suffixes: Vec<Name>,
+    /// The extensions, without their dot, that configuration lets an import leave out.
+    pub extensions: Vec<Name>,
     /// The names that `jsxFactory` and `jsxFragmentFactory` start with.
     pub jsx_factories: Vec<Name>,
     pub frameworks: Vec<Framework>,
-    /// Folders that git fills from other repositories.
-    pub submodules: Vec<Name>,
     /// The compiler options that name modules or files, each with the file that holds it.
     pub compiler_inputs: Vec<CompilerInput>,
 }
@@ -193,10 +193,9 @@ fn js_layout(db: &dyn Db, _workspace: Workspace) -> Packed<Layout> {
     tsconfig::read(repo, &mut layout, &documents);
     aliases::read(repo.listing(), &mut layout, &documents);
     conventions::detect(repo.listing(), &mut layout, &documents);
-    let gitmodules = repo.listing().get(".gitmodules").and_then(|file| repo.text(file)).unwrap_or_default();
-    let settings = gitmodules.lines().filter_map(|line| line.split_once('='));
-    layout.submodules = settings.filter(|(key, _)| key.trim() == "path").map(|(_, path)| path.trim().into()).collect();
-    layout.suffixes.sort_unstable();
-    layout.suffixes.dedup();
+    for list in [&mut layout.suffixes, &mut layout.extensions] {
+        list.sort_unstable();
+        list.dedup();
+    }
     repo.pack(layout)
 }

@@ -2,10 +2,11 @@
 
 use codeatlas_db::Listing;
 use codeatlas_model::{BoundaryKind, Confidence, FindingKind, path};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Importer, Outcome, Resolver};
-use crate::ignored::is_ignored;
-use crate::js::locate::script_stem;
+use crate::ignored::{is_ignored, out_of_sight};
+use crate::js::locate::{Locator, script_stem};
 use crate::resolution::Resolution;
 
 /// As in `library.esm.js`.
@@ -14,23 +15,30 @@ const GENERATED_FOLDERS: &[&str] = &["generated", "__generated__", "_generated",
 
 impl<'a> Resolver<'a> {
     pub(super) fn absent(&self, importer: &Importer<'_>, target: &str) -> Outcome<'a> {
-        let (repo, layout) = (self.locator.repo, self.locator.layout);
+        let repo = self.locator.repo;
         let real = self.locator.listing.follow_links(target).unwrap_or_else(|| target.to_owned());
-        if target.split('/').any(|segment| segment == "node_modules") || self.is_asset(&real) {
+        if target.split('/').any(|segment| segment == "node_modules")
+            || self.is_asset(&real)
+            || self.has_configured_extension(&real)
+        {
             return Outcome::default();
         }
         if let Some(corrected) = with_real_case(self.locator.listing, target) {
             let hits = self.locator.module(&corrected, importer.typed);
             if let Some(first) = hits.first() {
-                let message = format!(
-                    "This import differs from `{}` in letter case, so it fails on a case-sensitive file system",
-                    first.path
-                );
+                let difference = match corrected.nfc().eq(target.nfc()) {
+                    true => "in how its accents are encoded, which only macOS overlooks",
+                    false => "in letter case, so it fails on a case-sensitive file system",
+                };
+                let message = format!("This import differs from `{}` {difference}", first.path);
                 return Outcome {
                     problem: Some((FindingKind::UnresolvedImport, Confidence::Medium, message)),
                     ..Outcome::of(hits)
                 };
             }
+        }
+        if let Some(unknown) = out_of_sight(repo, target) {
+            return Outcome { failure: Some(unknown), ..Outcome::default() };
         }
         let generated = |why: &str| Outcome::unknown(BoundaryKind::GeneratedTarget, why);
         let stem = script_stem(target).unwrap_or(target);
@@ -38,13 +46,7 @@ impl<'a> Resolver<'a> {
         if is_ignored(repo, target) || spellings.iter().any(|end| self.ignores_source(stem, end, importer)) {
             return generated("names a file that git ignores, so a build step must make it");
         }
-        if layout.submodules.iter().any(|folder| folder == target || path::below(folder, target).is_some()) {
-            return generated("leads into a git submodule that is not checked out");
-        }
-        let mut obstacles = self.locator.listing.obstacles().iter();
-        if obstacles
-            .any(|(own, _)| script_stem(own) == Some(stem) || own == target || path::below(own, target).is_some())
-        {
+        if self.locator.listing.obstacles().iter().any(|(own, _)| script_stem(own) == Some(stem)) {
             return Outcome::unknown(BoundaryKind::UnreadableFile, "leads to a path that cannot be read");
         }
         // A folder that is there has been generated already, and lacks this file.
@@ -87,6 +89,14 @@ impl<'a> Resolver<'a> {
         is_ignored(repo, &[stem, ending].concat()) && !is_ignored(repo, &[own, ending].concat())
     }
 
+    /// Whether the target is a file or folder index that is no source, with an extension that configuration adds.
+    fn has_configured_extension(&self, target: &str) -> bool {
+        let Locator { repo, listing, layout } = self.locator;
+        let mut files =
+            layout.extensions.iter().flat_map(|own| [format!("{target}.{own}"), format!("{target}/index.{own}")]);
+        files.any(|file| listing.get(&file).is_some() || repo.assets().contains(&file))
+    }
+
     fn is_asset(&self, target: &str) -> bool {
         let assets = self.locator.repo.assets();
         let (stem, extension) = (path::without_extension(target), path::extension(target).unwrap_or(""));
@@ -97,7 +107,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// The path as the repository spells it, if that differs in letter case alone.
+/// The path as the repository spells it, if that differs only in letter case or in how accents are encoded.
 fn with_real_case(listing: &Listing, target: &str) -> Option<String> {
     let mut real = String::new();
     let mut segments = target.split('/').peekable();
@@ -108,10 +118,13 @@ fn with_real_case(listing: &Listing, target: &str) -> Option<String> {
             continue;
         }
         let stem = script_stem(segment).unwrap_or(segment);
-        let wanted = stem.to_lowercase();
+        let is_alike = |name: &str| match name.is_ascii() {
+            true => name.eq_ignore_ascii_case(stem),
+            false => name.to_lowercase().nfc().eq(stem.to_lowercase().nfc()),
+        };
         let spelling = children(listing, &real)
             .map(|name| script_stem(name).unwrap_or(name))
-            .find(|name| *name != stem && name.len() == stem.len() && name.to_lowercase() == wanted);
+            .find(|name| *name != stem && is_alike(name));
         real = path::child(&real, &[spelling.unwrap_or(stem), &segment[stem.len()..]].concat());
     }
     (real != target).then_some(real)

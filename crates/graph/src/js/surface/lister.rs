@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::augmentations::{Augmentations, Located};
 use super::entries::Entry;
-use super::names::{Found, Names, Place, gap};
+use super::names::{Found, Names, Place};
 use crate::surface::{Export, Exposure, Gap, Module, Target};
 
 /// Namespaces that hold each other can multiply the names without end.
@@ -36,7 +36,7 @@ pub(super) struct Lister<'n, 'db> {
 impl<'n, 'db> Lister<'n, 'db> {
     pub fn of(names: &'n Names<'db>, augmentations: &'n Augmentations, entry: Entry) -> Lister<'n, 'db> {
         let Entry { package, name, file, variants } = entry;
-        let module = Module { package, name, file, item: None, exports: Vec::new(), gaps: Vec::new() };
+        let module = Module::new(package, name, file);
         let (unsearched, opaque_bases, conditions) = Default::default();
         let (open, exposure) = (vec![Place::File(file)], Exposure::Importable);
         let mut lister = Lister { module, names, augmentations, open, unsearched, opaque_bases, exposure, conditions };
@@ -147,7 +147,7 @@ impl<'n, 'db> Lister<'n, 'db> {
         }
         if self.open.len() > MAX_NESTING || self.module.exports.len() > MAX_EXPORTS {
             let message = format!("Names nest deeper than {MAX_NESTING} levels, or are more than {MAX_EXPORTS}");
-            return self.add_gap(None, gap(file, Site::File, BoundaryKind::NestingTooDeep, &message));
+            return self.add_gap(None, Gap::new(file, Site::File, BoundaryKind::NestingTooDeep, message));
         }
         self.open.push(place.clone());
         match place {
@@ -169,7 +169,7 @@ impl<'n, 'db> Lister<'n, 'db> {
             }
             for &(_, line) in names.outline(file).js.computed.iter().filter(|(own, _)| *own == Some(id)) {
                 let message = "Members come from an expression here, and cannot be listed";
-                self.add_gap(owner, gap(file, Site::Line(line), BoundaryKind::Reflection, message));
+                self.add_gap(owner, Gap::new(file, Site::Line(line), BoundaryKind::Reflection, message));
             }
             let augmentations = self.augmentations;
             let added = |to: Located| augmentations.get(&to).map_or(&[][..], Vec::as_slice);
@@ -201,7 +201,7 @@ impl<'n, 'db> Lister<'n, 'db> {
                 let from = link.specifier.iter().chain(&link.path).map(Name::as_str).collect::<Vec<_>>().join(".");
                 let message = format!("The members that come from `{from}` cannot be listed");
                 let site = Site::Line(names.item(file, id).span.line);
-                self.add_gap(owner, gap(file, site, BoundaryKind::OutsideExports, &message));
+                self.add_gap(owner, Gap::new(file, site, BoundaryKind::OutsideExports, message));
             }
             // They come before the bases, whose members they may hide.
             pending.extend(merged.iter().rev().filter(|own| seen.insert(**own)));

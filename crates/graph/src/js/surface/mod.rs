@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use self::lister::Lister;
 use self::names::Names;
 use super::locate::Locator;
-use crate::surface::{Module, Target};
+use crate::surface::{Export, Module};
 
 pub(super) fn modules(repo: Repo<'_>) -> Vec<Module> {
     let locator = Locator::new(repo);
@@ -23,9 +23,7 @@ pub(super) fn modules(repo: Repo<'_>) -> Vec<Module> {
     let added = augmentations::all(locator, &names);
     let mut listers: Vec<Lister> = entries.into_iter().map(|entry| Lister::of(&names, &added, entry)).collect();
     let exports = listers.iter().flat_map(|lister| &lister.module.exports);
-    let importable: FxHashSet<_> = exports
-        .filter_map(|export| if let Target::Item(item) = export.target { Some((export.file, item)) } else { None })
-        .collect();
+    let importable: FxHashSet<_> = exports.filter_map(Export::item).collect();
     listers.iter_mut().for_each(|lister| lister.add_supporting(&importable));
     listers.into_iter().map(Lister::finish).collect()
 }

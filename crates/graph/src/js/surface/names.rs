@@ -103,7 +103,7 @@ impl<'db> Names<'db> {
             let message = "Code adds exports here that cannot be listed";
             offer
                 .gaps
-                .extend(computed.map(|&(_, line)| gap(file, Site::Line(line), BoundaryKind::Reflection, message)));
+                .extend(computed.map(|&(_, line)| Gap::new(file, Site::Line(line), BoundaryKind::Reflection, message)));
             let mut starred: Vec<(ImportId, bool)> = details.stars.iter().map(|&import| (import, false)).collect();
             for target in &details.assigned {
                 match target.base {
@@ -126,7 +126,7 @@ impl<'db> Names<'db> {
                         };
                         let message =
                             format!("All that `{specifier}` exports is passed on, and its source is not here");
-                        offer.gaps.push(gap(file, Site::Import(import), kind, &message));
+                        offer.gaps.push(Gap::new(file, Site::Import(import), kind, message));
                     }
                 }
             }
@@ -137,7 +137,7 @@ impl<'db> Names<'db> {
     pub fn unparsed(&self, file: FileId) -> Option<Gap> {
         self.repo.spans(file).unparsed?;
         let unparsed = self.repo.uses(file).unparsed?;
-        Some(gap(file, Site::Unparsed, unparsed.kind, &format!("This file {}", unparsed.message)))
+        Some(Gap::new(file, Site::Unparsed, unparsed.kind, format!("This file {}", unparsed.message)))
     }
 
     /// What importing a name from a file gives.
@@ -306,8 +306,4 @@ impl Found {
     pub fn of(place: Place) -> Found {
         Found { place, type_only: false }
     }
-}
-
-pub(super) fn gap(file: FileId, site: Site, kind: BoundaryKind, message: &str) -> Gap {
-    Gap { file, site, kind, owner: Name::default(), message: message.to_owned() }
 }

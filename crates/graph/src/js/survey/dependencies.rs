@@ -1,30 +1,26 @@
 //! Which declared dependencies need an import to count as used.
 
-use codeatlas_model::{Confidence, Disposition, Name, path};
+use std::collections::BTreeSet;
+
+use codeatlas_db::{Db, Packed, Repo, Workspace, persisted};
+use codeatlas_model::{Confidence, Language, Name, path};
 use rustc_hash::FxHashSet;
 
+use crate::commands;
 use crate::js::data::Data;
-use crate::js::documents::{Document, Kind, command_words, tool_name};
+use crate::js::documents::{Document, Kind, command_words, kind_of, tool_name};
 use crate::js::layout::Layout;
 use crate::js::layout::subpaths::capture;
 use crate::js::locate::Locator;
 use crate::js::resolve::specifier::{package_name, types_package};
+use crate::shared::is_copied;
 use crate::survey::Dependency;
 
 /// What compilers use on their own: JSX runtimes, helpers and the compilers of components.
+#[rustfmt::skip]
 const IMPLICIT: &[&str] = &[
-    "typescript",
-    "tslib",
-    "react",
-    "react-dom",
-    "vue-template-compiler",
-    "preact",
-    "solid-js",
-    "svelte",
-    "vue",
-    "@babel/runtime",
-    "@swc/helpers",
-    "@swc/core",
+    "typescript", "tslib", "react", "react-dom", "vue-template-compiler", "preact", "solid-js", "svelte", "vue",
+    "@babel/runtime", "@swc/helpers", "@swc/core",
 ];
 
 /// Packages whose program is not named by a part of their name.
@@ -36,7 +32,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("@typescript/native-preview", "tsgo"), ("@vue/cli-service", "vue-cli-service"), ("@sveltejs/kit", "svelte-kit"),
     ("@sveltejs/package", "svelte-package"), ("@graphql-codegen/cli", "graphql-codegen"), ("commitizen", "cz"),
     ("@tauri-apps/cli", "tauri"), ("@capacitor/cli", "cap"), ("serverless", "sls"), ("typeorm", "typeorm-ts-node-commonjs"),
-    ("react-email", "email"),
+    ("react-email", "email"), ("pm2", "pm2-runtime"),
     ("lint-staged", "lintstaged"), ("ts-node-dev", "tsnd"), ("netlify-cli", "ntl"), ("start-server-and-test", "start-test"),
 ];
 
@@ -58,6 +54,9 @@ pub(super) fn checked(locator: Locator<'_>, documents: &[&Document]) -> Vec<Vec<
         if layout.packages[owner].manifest == Some(document.file) {
             manifests[owner] = Some(document);
         }
+    }
+    for (host, own) in locator.repo.unpack(script_words(locator.repo.db, locator.repo.workspace)) {
+        words[layout.owner(host)].extend(own.iter().map(Name::as_str));
     }
     // A data file beside the manifest may be named after the tool that reads it.
     for (package, words) in layout.packages.iter().zip(&mut words) {
@@ -81,9 +80,7 @@ pub(super) fn checked(locator: Locator<'_>, documents: &[&Document]) -> Vec<Vec<
     }
     let check = |(position, manifest): (usize, &Option<&Document>)| {
         let Some(manifest) = manifest else { return Vec::new() };
-        if matches!(Disposition::of_path(&manifest.path), Disposition::Fixture | Disposition::Generated)
-            || layout.is_template(&manifest.path)
-        {
+        if is_copied(&manifest.path) || layout.is_template(&manifest.path) {
             return Vec::new();
         }
         // CI files and shared configuration at the root may run a member's tools.
@@ -160,14 +157,7 @@ fn spellings(name: &str) -> impl Iterator<Item = &str> {
 }
 
 fn add_words<'a>(layout: &Layout, document: &'a Document, words: &mut FxHashSet<&'a str>) {
-    let mut add = |text: &'a str| {
-        for word in command_words(text).filter(|word| !word.is_empty()) {
-            let word = word.rsplit_once("node_modules/").map_or(word, |(_, inside)| inside).trim_start_matches(".bin/");
-            // A version may follow, as in `npx tool@1`.
-            let word = word.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(word, |(name, _)| name);
-            words.extend([package_name(word), word.split('/').next().unwrap_or(word)]);
-        }
-    };
+    let mut add = |text: &'a str| words.extend(package_words(text));
     let configures = layout.configures(document);
     if configures {
         add(document.tool());
@@ -188,4 +178,24 @@ fn add_words<'a>(layout: &Layout, document: &'a Document, words: &mut FxHashSet<
         value.text().into_iter().for_each(&mut add);
         true
     });
+}
+
+/// The names of packages and programs that the words of a text may mean.
+fn package_words(text: &str) -> impl Iterator<Item = &str> {
+    command_words(text).filter(|word| !word.is_empty()).flat_map(|word| {
+        let word = word.rsplit_once("node_modules/").map_or(word, |(_, inside)| inside).trim_start_matches(".bin/");
+        // A version may follow, as in `npx tool@1`.
+        let word = word.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(word, |(name, _)| name);
+        [package_name(word), word.split('/').next().unwrap_or(word)]
+    })
+}
+
+persisted!(script_words);
+
+/// Each file of commands that is no [`Document`], such as a compose file, with the [`package_words`] of its scripts.
+#[salsa::tracked(returns(ref), persist, lru = 0)]
+fn script_words(db: &dyn Db, _workspace: Workspace) -> Packed<Vec<(Name, BTreeSet<Name>)>> {
+    let repo = Repo::new(db);
+    let texts = commands::texts(repo, |host| kind_of(host, Language::of_path(host)).is_none());
+    repo.pack(texts.map(|(host, text)| (host.clone(), package_words(&text).map(Name::from).collect())).collect())
 }

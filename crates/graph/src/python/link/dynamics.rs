@@ -120,7 +120,6 @@ impl<'db> FileLinker<'_, 'db> {
         let Pattern { anchor, dotted } = self.pattern(&import.pieces);
         let top = dotted.split('.').next().unwrap_or("");
         // Any string with dots gets here, and looking among modules makes this shard depend on which files exist.
-
         let is_plausible =
             anchor.is_some() || !self.project.publishes(self.path) || self.layout.publishers(top).next().is_some();
         let is_public = self.is_public && dotted.contains('*') && !dotted.split('.').any(|part| part.starts_with('_'));
@@ -232,7 +231,7 @@ impl<'db> FileLinker<'_, 'db> {
     }
 
     fn pattern(&mut self, pieces: &[Piece]) -> Pattern {
-        let Pattern { mut anchor, mut dotted } = Pattern { anchor: None, dotted: String::new() };
+        let (mut anchor, mut dotted) = (None, String::new());
         for (index, piece) in pieces.iter().enumerate() {
             match piece {
                 Piece::Text(text) => dotted.push_str(&text.replace(':', ".")),

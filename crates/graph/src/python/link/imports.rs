@@ -115,17 +115,16 @@ impl FileLinker<'_, '_> {
         let (repo, own) = (self.repo, self.path);
         let (imports, resolved) = (repo.imports(self.file), resolved(repo, self.file));
         let loads = self.uses.references.iter().filter(|load| load.kind == ReferenceKind::Load && load.from.is_none());
+        let eager = imports.iter().filter(|import| import.kind == ImportKind::Eager);
+        let eager: FxHashSet<&str> =
+            eager.map(|own| own.specifier.strip_suffix('.').unwrap_or(&own.specifier)).collect();
         for load in loads {
-            let Base::Import(id) = load.base else { continue };
-            let (import, Some(&target)) = (&imports[id.0 as usize], resolved.import(id).targets().first()) else {
-                continue;
-            };
-            let Some((module, _)) = import.specifier.rsplit_once('.').filter(|_| import.kind == ImportKind::Probe)
-            else {
-                continue;
-            };
-            let is_module = |other: &Import| other.specifier.strip_suffix('.').unwrap_or(&other.specifier) == module;
-            if target != self.file && imports.iter().any(|other| other.kind == ImportKind::Eager && is_module(other)) {
+            if let Base::Import(id) = load.base
+                && let Import { kind: ImportKind::Probe, specifier, .. } = &imports[id.0 as usize]
+                && let Some(&target) = resolved.import(id).targets().first()
+                && target != self.file
+                && specifier.rsplit_once('.').is_some_and(|(module, _)| eager.contains(module))
+            {
                 self.links.eager_imports.push((id, target));
             }
         }

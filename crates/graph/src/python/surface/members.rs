@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::offers::Found;
 use super::{Builder, Place};
 use crate::python::link::names::Meaning;
-use crate::surface::{Export, Exposure, Gap, Module, Target};
+use crate::surface::{Export, Exposure, Gap, Module, Target, types_of_calls};
 
 /// How many bases are followed from one class.
 const MAX_ANCESTORS: usize = 200;
@@ -87,14 +87,12 @@ impl Builder<'_> {
         let (mut seen, mut next) = (FxHashSet::default(), 0);
         while let Some(export) = module.exports.get(next) {
             next += 1;
-            let (file, Target::Item(id)) = (export.file, &export.target) else { continue };
-            let contract = &self.item((file, *id)).contract;
-            let signatures = contract.callable.iter().flat_map(|callable| &callable.signatures);
-            let in_calls = signatures
-                .flat_map(|own| own.parameters.iter().flat_map(|x| &x.declared_type).chain(&own.result.declared_type));
+            let Some((file, id)) = export.item() else { continue };
+            let contract = &self.item((file, id)).contract;
             // The members of a private base are already listed as inherited.
             let in_bases = contract.bases.iter().flat_map(|base| &base.parts);
-            let mut pending: Vec<&Type> = in_calls.chain(&contract.declared_type).chain(in_bases).collect();
+            let mut pending: Vec<&Type> =
+                types_of_calls(contract).chain(&contract.declared_type).chain(in_bases).collect();
             while let Some(own) = pending.pop() {
                 pending.extend(&own.parts);
                 if own.shape != Shape::Named || !seen.insert((file, head(own))) {

@@ -18,7 +18,7 @@ use super::link::names::Names;
 use super::module_path;
 use super::modules::Modules;
 use crate::configured::configured;
-use crate::surface::{Module, Target};
+use crate::surface::{Export, Module};
 use crate::survey::RootScope;
 
 /// An item of some file's outline.
@@ -55,14 +55,12 @@ pub(super) fn modules(repo: Repo<'_>) -> Vec<Module> {
     let mut builder = Builder { repo, names: Names::new(repo), public, outlines: FxHashMap::default() };
     let mut modules: Vec<Module> = Vec::new();
     for ((package, name), files) in found {
-        let mut module = Module { package, name, file: files[0], item: None, exports: Vec::new(), gaps: Vec::new() };
+        let mut module = Module::new(package, name, files[0]);
         builder.add_names(&mut module, files, None);
         modules.push(module);
     }
     let exports = modules.iter().flat_map(|module| &module.exports).filter(|export| export.owner().is_none());
-    let importable: FxHashSet<Place> = exports
-        .filter_map(|export| if let Target::Item(id) = export.target { Some((export.file, id)) } else { None })
-        .collect();
+    let importable: FxHashSet<Place> = exports.filter_map(Export::item).collect();
     modules.iter_mut().for_each(|module| builder.add_supporting(module, &importable));
     modules
 }

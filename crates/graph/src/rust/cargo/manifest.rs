@@ -4,6 +4,8 @@ use codeatlas_db::FileId;
 use codeatlas_model::path;
 use toml::de::{DeTable, DeValue};
 
+use crate::shared::{line_at, toml_fault};
+
 pub(super) type Value<'t> = DeValue<'t>;
 
 pub(super) struct Manifest<'t> {
@@ -22,13 +24,8 @@ pub(super) struct Manifests<'t>(pub Vec<Manifest<'t>>);
 impl<'t> Manifest<'t> {
     pub fn parse(file: FileId, folder: &'t str, text: &'t str) -> Manifest<'t> {
         let (table, errors) = DeTable::parse_recoverable(text);
-        let mut manifest = Manifest { file, folder, root: Value::Table(table.into_inner()), error: None, text };
-        manifest.error = errors.first().map(|error| {
-            (
-                manifest.line(error.span().map_or(0, |span| span.start)),
-                format!("is not valid TOML: {}", error.message()),
-            )
-        });
+        let error = errors.first().map(|error| toml_fault(text, error));
+        let mut manifest = Manifest { file, folder, root: Value::Table(table.into_inner()), error, text };
         if manifest.error.is_none() && manifest.package().is_none() && !manifest.is_workspace() {
             manifest.error = Some((1, "has neither `[package]` nor `[workspace]`".to_owned()));
         }
@@ -50,7 +47,7 @@ impl<'t> Manifest<'t> {
     }
 
     pub fn line(&self, offset: usize) -> u32 {
-        self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u32 + 1
+        line_at(self.text, offset)
     }
 }
 
@@ -62,9 +59,9 @@ impl<'t> Manifests<'t> {
             return self.position(&path::join(manifest.folder, folder)?);
         }
         let holds = |workspace: &Manifest<'_>, key| {
-            let folders =
+            let mut folders =
                 strings(&workspace.root, &["workspace", key]).filter_map(|folder| path::join(workspace.folder, folder));
-            { folders }.any(|folder| folder == manifest.folder || path::below(&folder, manifest.folder).is_some())
+            folders.any(|folder| folder == manifest.folder || path::below(&folder, manifest.folder).is_some())
         };
         let around = std::iter::once(manifest.folder).chain(path::ancestors(manifest.folder));
         around.filter_map(|folder| self.position(folder)).find(|&position| {

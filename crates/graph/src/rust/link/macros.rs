@@ -141,9 +141,7 @@ impl<'db> FileLinker<'_, 'db> {
                     let defs = [place, Place::top(current.file)]
                         .map(|place| self.names.resolve(place, prefix, Namespace::Type))
                         .concat();
-                    expansion.modules.extend(
-                        defs.iter().filter_map(|def| if let Def::Module(own) = def { Some(*own) } else { None }),
-                    );
+                    expansion.modules.extend(defs.iter().filter_map(Def::module));
                 }
                 expansion.suffixes.extend_from_slice(&template.suffixes);
                 expansion.pastes.extend_from_slice(&template.pastes);
@@ -174,10 +172,7 @@ impl<'db> FileLinker<'_, 'db> {
         let mut scopes = vec![place, self.names.module_of(place)];
         if !paste.within.is_empty() {
             let holders = self.names.resolve(place, paste.within.trim_start_matches('$'), Namespace::Type);
-            scopes = holders
-                .iter()
-                .filter_map(|def| if let Def::Module(module) = def { Some(*module) } else { None })
-                .collect();
+            scopes = holders.iter().filter_map(Def::module).collect();
         }
         scopes.dedup();
         let mut nodes: Vec<Node> =

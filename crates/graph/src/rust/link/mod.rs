@@ -83,8 +83,7 @@ impl Linker for ShardLinker<'_> {
         let mut nodes: Vec<Node> = declared.map(|(_, index)| Node::decl(file, DeclId(index))).collect();
         if nodes.is_empty() {
             let defs = self.names.resolve(Place::top(file), name, Namespace::Any);
-            nodes
-                .extend(defs.iter().filter_map(|def| if let Def::Item(item) = def { Some(item.node()) } else { None }));
+            nodes.extend(defs.iter().filter_map(Def::item).map(Item::node));
         }
         nodes
     }

@@ -33,9 +33,9 @@ impl FileLinker<'_, '_> {
                 self.modules_named_by_generators(mount.module);
             }
             if mount.kind == MountKind::Generated || is_unread || is_ignored {
-                let imports = self.names.repo.imports(self.file).iter();
-                let import = { imports }
-                    .position(|import| import.specifier == mount.specifier && import.kind != ImportKind::Type);
+                let mut imports = self.names.repo.imports(self.file).iter();
+                let import =
+                    imports.position(|import| import.specifier == mount.specifier && import.kind != ImportKind::Type);
                 let in_scope = self.names.items_matching(Place::module(self.file, mount.module), &|_| true);
                 self.links.boundaries.push(Boundary {
                     from: None,

@@ -97,7 +97,7 @@ impl<'db> Names<'db> {
                 }
             }
         }
-        defs.into_iter().filter_map(|def| if let Def::Item(item) = def { Some(item) } else { None }).collect()
+        defs.iter().filter_map(Def::item).collect()
     }
 
     /// Whether a macro, and each that it hands its items to, passes them on.
@@ -148,8 +148,14 @@ impl<'db> Names<'db> {
                 let unseen = matches!(kind, MountKind::Include | MountKind::Generated) && found.targets().is_empty();
                 ScopeId::Module(mount.module) == scope.scope && (unseen || *kind == MountKind::Folder)
             });
-            let declares = |index: usize| !matches!(&interface.bindings[index].target, Target::Use(path) | Target::Crate(path) if as_crate && segments(path).next() == Some(name));
-            interface.partial || is_open || interface.named(scope.scope, name).any(declares) || self.has_generators(scope)
+            let declares = |index: usize| match &interface.bindings[index].target {
+                Target::Use(path) | Target::Crate(path) => !as_crate || segments(path).next() != Some(name),
+                _ => true,
+            };
+            interface.partial
+                || is_open
+                || interface.named(scope.scope, name).any(declares)
+                || self.has_generators(scope)
         })
     }
 

@@ -28,24 +28,27 @@ impl<'db> Names<'db> {
 
     /// The dependencies that code in a file calls `name`, in any section.
     pub fn dependencies(&mut self, file: FileId, name: &str) -> Vec<(&'db Package, &'db Dependency)> {
-        let mut found = Vec::new();
-        for &package in self.packages(file).iter() {
-            let package = &self.layout.packages[package];
-            found.extend(package.dependencies.iter().filter(|own| own.name == name).map(|own| (package, own)));
-        }
-        found
+        self.dependencies_where(file, |own| own.name == name)
     }
 
     /// The outside dependencies whose library may go by `name`, though their package does not.
     pub fn similar_dependencies(&mut self, file: FileId, name: &str) -> Vec<(&'db Package, &'db Dependency)> {
+        self.dependencies_where(file, |own| {
+            own.library.is_none()
+                && own.section != Section::Workspace
+                && conventions::may_be_library_of(name, &own.origin)
+        })
+    }
+
+    fn dependencies_where(
+        &mut self,
+        file: FileId,
+        wanted: impl Fn(&Dependency) -> bool,
+    ) -> Vec<(&'db Package, &'db Dependency)> {
         let mut found = Vec::new();
         for &package in self.packages(file).iter() {
             let package = &self.layout.packages[package];
-            let outside =
-                package.dependencies.iter().filter(|own| own.library.is_none() && own.section != Section::Workspace);
-            found.extend(
-                outside.filter(|own| conventions::may_be_library_of(name, &own.origin)).map(|own| (package, own)),
-            );
+            found.extend(package.dependencies.iter().filter(|own| wanted(own)).map(|own| (package, own)));
         }
         found
     }

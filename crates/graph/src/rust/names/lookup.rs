@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use codeatlas_db::FileId;
-use codeatlas_model::facts::rust::{GENERATED, GLOB, MACRO_USE, MacroKind, MountKind, Namespace, ScopeId, Target};
+use codeatlas_model::facts::rust::{GENERATED, GLOB, MacroKind, MountKind, Namespace, ScopeId, Target};
 use codeatlas_model::facts::{DeclKind, Visibility};
 use codeatlas_model::path;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -239,11 +239,8 @@ impl<'db> Names<'db> {
         let module = self.module_of(place);
         let (ancestors, mut seen) = (self.ancestors(module), FxHashSet::default());
         let mut pending = vec![Def::Module(place), Def::Module(module)];
-        for root in self.crate_roots(place.file).into_iter().filter(|_| namespace == Namespace::Macro) {
-            let Def::Module(root) = root else { continue };
-            for index in self.rust(root.file).named(root.scope, MACRO_USE) {
-                self.binding(root.file, index, Namespace::Type, &mut pending);
-            }
+        if namespace == Namespace::Macro {
+            pending.extend(self.macro_use_crates(place.file));
         }
         let mut sources = Vec::new();
         while let Some(def) = pending.pop() {

@@ -58,6 +58,16 @@ pub(super) struct Names<'db> {
     packages: FxHashMap<FileId, Rc<[usize]>>,
 }
 
+impl Def {
+    pub fn module(&self) -> Option<Place> {
+        if let Def::Module(module) = self { Some(*module) } else { None }
+    }
+
+    pub fn item(&self) -> Option<Item> {
+        if let Def::Item(item) = self { Some(*item) } else { None }
+    }
+}
+
 impl Item {
     pub fn node(self) -> Node {
         Node::decl(self.file, self.decl)

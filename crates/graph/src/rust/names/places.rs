@@ -84,18 +84,20 @@ impl Names<'_> {
                 self.macros_at(home, name, defs);
             }
         }
-        for root in self.crate_roots(place.file) {
-            let Def::Module(root) = root else { continue };
-            let mut libraries = Vec::new();
+        for library in self.macro_use_crates(place.file).iter().filter_map(Def::module) {
+            self.lookup(library, name, Namespace::Macro, defs);
+        }
+    }
+
+    /// The crates whose macros `#[macro_use] extern crate` brings into the crates of a file.
+    pub(super) fn macro_use_crates(&mut self, file: FileId) -> Vec<Def> {
+        let mut crates = Vec::new();
+        for root in self.crate_roots(file).iter().filter_map(Def::module) {
             for index in self.rust(root.file).named(root.scope, MACRO_USE) {
-                self.binding(root.file, index, Namespace::Type, &mut libraries);
-            }
-            for library in libraries {
-                if let Def::Module(library) = library {
-                    self.lookup(library, name, Namespace::Macro, defs);
-                }
+                self.binding(root.file, index, Namespace::Type, &mut crates);
             }
         }
+        crates
     }
 
     /// `#[macro_export]` puts a macro at the root of its crate, wherever it is defined.

@@ -13,7 +13,7 @@ use super::tree::Tree;
 use super::{Entity, joined};
 use crate::rust::modules::Place;
 use crate::rust::names::Def;
-use crate::surface::{Export, Exposure, Gap, Module, Target};
+use crate::surface::{Export, Exposure, Gap, Module, Target, types_of_calls};
 
 /// Derives that write one `impl` of the trait of their name, whichever crate they come from.
 const BUILT_IN_DERIVES: &[&str] =
@@ -62,7 +62,7 @@ pub(super) fn add(tree: &mut Tree<'_>, modules: &mut [Module]) {
 }
 
 fn entity_of(export: &Export) -> Option<Entity> {
-    if let Target::Item(item) = export.target { Some(Entity { file: export.file, item }) } else { None }
+    export.item().map(|(file, item)| Entity { file, item })
 }
 
 impl<'db> Members<'_, 'db> {
@@ -278,11 +278,7 @@ impl<'db> Members<'_, 'db> {
         let (contract, Some(home)) = (&self.tree.item(entity).contract, self.tree.home(entity)) else {
             return Vec::new();
         };
-        let signatures = contract.callable.iter().flat_map(|callable| &callable.signatures);
-        let of_calls = signatures.flat_map(|signature| {
-            signature.parameters.iter().flat_map(|own| &own.declared_type).chain(&signature.result.declared_type)
-        });
-        let written = contract.declared_type.iter().chain(of_calls).flat_map(|own| paths(&own.text));
+        let written = contract.declared_type.iter().chain(types_of_calls(contract)).flat_map(|own| paths(&own.text));
         let mut types: Vec<Entity> = written.flat_map(|path| self.resolve(home.place, contract, path)).collect();
         types.retain(|named| self.is_own(*named));
         types
@@ -297,7 +293,7 @@ impl<'db> Members<'_, 'db> {
     }
 
     fn entities(&mut self, defs: &[Def]) -> Vec<Entity> {
-        defs.iter().filter_map(|def| if let Def::Item(item) = def { self.tree.entity(*item) } else { None }).collect()
+        defs.iter().filter_map(|def| self.tree.entity(def.item()?)).collect()
     }
 
     fn is_own(&mut self, entity: Entity) -> bool {

@@ -62,8 +62,8 @@ fn public_modules(tree: &mut Tree<'_>, package: &Name, library: &Name, root: Fil
     while let Some(Route { name, chain, conditions }) = pending.pop_front() {
         let place = chain[chain.len() - 1];
         let position = *positions.entry(name.clone()).or_insert_with(|| {
-            let (package, name, item) = (package.clone(), name.clone(), tree.module(place).and_then(|own| own.item));
-            modules.push(Module { package, name, file: place.file, item, exports: Vec::new(), gaps: Vec::new() });
+            let item = tree.module(place).and_then(|own| own.item);
+            modules.push(Module { item, ..Module::new(package.clone(), name.clone(), place.file) });
             modules.len() - 1
         });
         let module = &mut modules[position];
@@ -72,8 +72,7 @@ fn public_modules(tree: &mut Tree<'_>, package: &Name, library: &Name, root: Fil
         if *visits > MAX_PATHS_TO_MODULE {
             let message =
                 format!("More than {MAX_PATHS_TO_MODULE} paths lead to this module, so this one is not listed");
-            let (file, kind) = (place.file, BoundaryKind::EvaluationLimit);
-            module.gaps.push(Gap { file, site: Site::File, kind, owner: Name::default(), message });
+            module.gaps.push(Gap::new(place.file, Site::File, BoundaryKind::EvaluationLimit, message));
             continue;
         }
         for offer in tree.offers(place, &mut module.gaps) {

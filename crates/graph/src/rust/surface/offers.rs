@@ -204,16 +204,19 @@ impl<'db> Tree<'db> {
     /// Adds a gap for each part of a module that could not be read.
     fn unread(&mut self, place: Place, gaps: &mut Vec<Gap>) {
         let (file, interface, placement) = (place.file, self.names.rust(place.file), self.names.tree.of(place.file));
-        let mut add =
-            |site, kind, message: String| gaps.push(Gap { file, site, kind, owner: Name::default(), message });
         if interface.partial {
-            add(Site::Unparsed, BoundaryKind::ParseError, "Some of this file could not be parsed".to_owned());
+            gaps.push(Gap::new(
+                file,
+                Site::Unparsed,
+                BoundaryKind::ParseError,
+                "Some of this file could not be parsed",
+            ));
         }
         for (mount, (kind, _, found)) in interface.outline.mounts.iter().zip(&placement.mounts) {
             let is_unseen = matches!(kind, MountKind::Include | MountKind::Generated) && found.targets().is_empty();
             if is_unseen && ScopeId::Module(mount.module) == place.scope && !mount.setting.test {
-                let message = "This module includes a file that is not in the repository".to_owned();
-                add(Site::File, BoundaryKind::GeneratedTarget, message);
+                let message = "This module includes a file that is not in the repository";
+                gaps.push(Gap::new(file, Site::File, BoundaryKind::GeneratedTarget, message));
             }
         }
     }
@@ -255,5 +258,5 @@ pub(super) fn is_offered(item: &Item) -> bool {
 }
 
 pub(super) fn gap(file: FileId, at: &Item, kind: BoundaryKind, message: String) -> Gap {
-    Gap { file, site: Site::Line(at.span.line), kind, owner: Name::default(), message }
+    Gap::new(file, Site::Line(at.span.line), kind, message)
 }

@@ -193,6 +193,6 @@ impl<'db> Tree<'db> {
             }
             *earlier += 1;
         }
-        defs.into_iter().filter_map(|def| if let Def::Module(child) = def { Some(child) } else { None }).collect()
+        defs.iter().filter_map(Def::module).collect()
     }
 }
