@@ -29,6 +29,8 @@ pub(super) struct Project {
     pub requirements: Vec<Requirement>,
     /// A manifest that people edit says what the code may import.
     pub lists_dependencies: bool,
+    /// Some of what it requires is not known by name.
+    pub has_unread_requirements: bool,
     /// Frameworks that are in use without being required.
     pub frameworks: Vec<Name>,
     pub entries: Vec<EntryPoint>,

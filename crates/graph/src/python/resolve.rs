@@ -13,6 +13,7 @@ use super::layout::Need;
 use super::{distributions, matches_wildcards, module_path, stdlib};
 use crate::ignored::is_ignored;
 use crate::resolution::{Problem, Resolution, Resolved};
+use crate::shared::file_near;
 
 /// Names in [`Resolved::neighbours`]: the package that is loaded before the file, and the file's stub.
 pub(super) const PARENT: &str = "..";
@@ -74,7 +75,9 @@ fn resolve_import(finder: &Finder<'_>, import: &Import) -> Resolution {
     let (modules, specifier) = (finder.modules, import.specifier.as_str());
     let spare = match import.kind {
         ImportKind::Include => return Resolution::Outside,
-        ImportKind::Path if specifier.contains('/') => return named_file(finder, specifier),
+        ImportKind::Path if specifier.contains('/') => {
+            return Resolution::of(file_near(finder.repo.listing(), &finder.path, specifier).into_iter().collect());
+        }
         ImportKind::Path => usize::MAX,
         ImportKind::Probe => 1,
         _ => 0,
@@ -100,12 +103,6 @@ fn resolve_import(finder: &Finder<'_>, import: &Import) -> Resolution {
     } else {
         Resolution::Outside
     }
-}
-
-/// A path in a string may be meant from the file's folder or from any above it.
-fn named_file(finder: &Finder<'_>, relative: &str) -> Resolution {
-    let found = path::ancestors(&finder.path).find_map(|from| finder.repo.listing().get(&path::join(from, relative)?));
-    Resolution::of(found.into_iter().collect())
 }
 
 fn account_for_dependencies(finder: &Finder<'_>, imports: &[Import], resolved: &mut Resolved) {
@@ -145,7 +142,7 @@ fn account_for_dependencies(finder: &Finder<'_>, imports: &[Import], resolved: &
                 site: Site::Import(ImportId(index)),
                 specifier: Some(top.into()),
                 message: format!("`{top}` is imported, and no declared dependency is known to provide it"),
-                confidence: Confidence::High,
+                confidence: if finder.project.has_unread_requirements { Confidence::Medium } else { Confidence::High },
             });
         }
     }

@@ -15,6 +15,7 @@ use self::packaging::Packaging;
 use super::distributions;
 use super::layout::{EntryPoint, Layout, Need, Project, Requirement};
 use super::modules::Modules;
+use crate::shared::is_copied;
 use crate::survey::Notice;
 
 /// A project while its manifests are read.
@@ -27,6 +28,7 @@ struct Draft {
 /// One manifest, and the project that it adds to.
 struct Manifest<'a> {
     file: FileId,
+    path: &'a str,
     /// The folder from which its paths are meant.
     folder: &'a str,
     text: &'a str,
@@ -49,13 +51,16 @@ pub(super) fn read(repo: Repo<'_>) -> Layout {
         let owner = path::ancestors(&file.path).find(|folder| drafts.contains_key(folder)).unwrap_or("");
         let (Some(text), Some(draft)) = (repo.text(file.id), drafts.get_mut(owner)) else { continue };
         let (folder, Draft { project, packaging }) = (home.unwrap_or(path::parent(&file.path)), draft);
-        let known = project.requirements.len();
-        if let Err((line, message)) = reader(&mut Manifest { file: file.id, folder, text: &text, project, packaging }) {
+        let (known, listed) = (project.requirements.len(), project.lists_dependencies);
+        let mut manifest = Manifest { file: file.id, path: &file.path, folder, text: &text, project, packaging };
+        if let Err((line, message)) = reader(&mut manifest) {
             let (family, kind) = (Family::Python, BoundaryKind::InvalidManifest);
             layout.notices.push(Notice { file: file.id, family, line, kind, message });
         }
         if home.is_none() || requirements::is_for_development(path::below(folder, &file.path).unwrap_or("")) {
             project.requirements[known..].iter_mut().for_each(|requirement| requirement.need = Need::Other);
+            // What the docs or the tests need says nothing of what the code may import.
+            project.lists_dependencies = listed;
         }
     }
     for (folder, Draft { mut project, packaging }) in drafts {
@@ -80,7 +85,7 @@ fn classify<'a>(file: &'a ListedFile, modules: &Modules) -> Option<(Reader, Opti
         "setup.py" if !modules.is_package(folder) || folder.is_empty() => (setup_script::read, Some(folder)),
         "setup.cfg" => (ini::read, Some(folder)),
         "pytest.ini" | ".pytest.ini" | "tox.ini" => (ini::read, None),
-        "pytest.toml" => (pyproject::read_pytest, None),
+        "pytest.toml" | ".pytest.toml" => (pyproject::read_pytest, None),
         "manage.py" => (read_manage_script, None),
         ".flaskenv" => (ini::read_environment, None),
         "METADATA" if folder.ends_with(".dist-info") => (ini::read_metadata, Some(path::parent(folder))),
@@ -95,8 +100,7 @@ fn classify<'a>(file: &'a ListedFile, modules: &Modules) -> Option<(Reader, Opti
         }
         _ => return None,
     };
-    let is_foreign = matches!(Disposition::of_path(&file.path), Disposition::Fixture | Disposition::Generated);
-    (!is_foreign).then_some((reader, home))
+    (!is_copied(&file.path)).then_some((reader, home))
 }
 
 /// Django's `manage.py` puts its own folder on `sys.path`.
@@ -153,6 +157,7 @@ impl Manifest<'_> {
                 "addopts" if word == "--doctest-modules" => self.project.runs_doctests = true,
                 "DJANGO_SETTINGS_MODULE" => self.entry(word),
                 "addopts" if word == "-p" => words.next().into_iter().for_each(|plugin| self.entry(plugin)),
+                "addopts" if let Some(plugin) = word.strip_prefix("-p") => self.entry(plugin),
                 "addopts" if word.starts_with("--ds=") => self.entry(word),
                 _ => {}
             }

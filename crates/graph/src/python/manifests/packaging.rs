@@ -4,7 +4,7 @@ use codeatlas_model::{Name, path};
 
 use crate::python::layout::Project;
 use crate::python::matches_wildcards;
-use crate::python::modules::Modules;
+use crate::python::modules::{Entry, Modules};
 
 /// Top-level names that automatic discovery passes over.
 #[rustfmt::skip]
@@ -30,6 +30,8 @@ pub(super) struct Packaging {
     pub mounts: Vec<(Name, Name)>,
     /// The backend searches the source folders.
     pub discovers: bool,
+    /// With no package named, the backend takes all that a source folder holds, as setuptools does.
+    pub takes_source_folder: bool,
 }
 
 impl Packaging {
@@ -60,27 +62,28 @@ impl Packaging {
         let folders = self.sources.iter().filter_map(|source| modules.get(source));
         let tops =
             folders.flat_map(|folder| folder.children.iter().filter_map(|name| modules.child(&folder.path, name)));
-        let select = |wanted: &dyn Fn(&str, bool) -> bool| -> Vec<Name> {
-            let selected = tops.clone().filter(|top| {
-                let in_source_folder = has_source_folder && path::parent(&top.path) != project.folder;
-                wanted(path::file_name(&top.path), top.is_package || in_source_folder)
-            });
-            selected.map(|top| top.path.clone()).collect()
+        let is_in_source_folder = |top: &Entry| has_source_folder && path::parent(&top.path) != project.folder;
+        let is_package = |top: &Entry| top.is_package || is_in_source_folder(top);
+        let select = |wanted: &dyn Fn(&str, &Entry) -> bool| -> Vec<Name> {
+            tops.clone().filter(|top| wanted(path::file_name(&top.path), top)).map(|top| top.path.clone()).collect()
         };
         let is_listed = |name: &str| {
             self.names.iter().any(|pattern| matches_wildcards(pattern.split('.').next().unwrap_or(""), name))
         };
         let letters = |name: &str| name.to_lowercase().replace(['-', '_', '.'], "");
         let own_name = project.name.as_deref().map(letters);
-        let discovered = || select(&|name, is_package| is_package && !NOT_DISTRIBUTED.contains(&name));
+        let discovered = || select(&|name, top| is_package(top) && !NOT_DISTRIBUTED.contains(&name));
         let mut published = select(&|name, _| is_listed(name) && !matches!(name, "test" | "tests"));
         published.extend(self.paths.iter().map(|top| path::without_extension(top).into()));
         if self.discovers {
             published.extend(discovered());
         }
         if published.is_empty() {
-            // A lone script that bears the project's name is no library.
-            published = select(&|name, is_package| (is_package || self.built) && Some(letters(name)) == own_name);
+            published = select(&|name, top| {
+                let is_taken = self.takes_source_folder && is_in_source_folder(top) && !NOT_DISTRIBUTED.contains(&name);
+                // A lone script that bears the project's name is no library.
+                is_taken || ((is_package(top) || self.built) && Some(letters(name)) == own_name)
+            });
         }
         if published.is_empty() && (self.built || has_source_folder) {
             published = discovered();

@@ -5,6 +5,7 @@ use toml::Value;
 
 use super::{Fault, Manifest, requirements};
 use crate::python::layout::Need;
+use crate::shared::toml_fault;
 
 /// In these paths, `*` stands for every key of a table or item of an array, and `/` separates keys.
 #[rustfmt::skip]
@@ -22,6 +23,12 @@ const PACKAGE_NAMES: &[&str] = &[
 const PACKAGE_PATHS: &[&str] = &[
     "tool/hatch/build/packages", "tool/hatch/build/targets/wheel/packages", "tool/pdm/build/includes",
     "tool/scikit-build/wheel/packages",
+];
+/// Patterns for files of any kind.
+#[rustfmt::skip]
+const INCLUDED_FILES: &[&str] = &[
+    "tool/hatch/build/include", "tool/hatch/build/only-include", "tool/hatch/build/targets/wheel/include",
+    "tool/hatch/build/targets/wheel/only-include",
 ];
 #[rustfmt::skip]
 const SEARCH_FOLDERS: &[&str] = &[
@@ -47,6 +54,7 @@ const BUILT_MODULES: &[&str] = &[
 const OTHER_REQUIREMENTS: &[&str] = &[
     "build-system/requires", "dependency-groups/*", "tool/uv/dev-dependencies", "tool/pdm/dev-dependencies/*",
     "tool/hatch/envs/*/dependencies", "tool/hatch/envs/*/extra-dependencies", "tool/rye/dev-dependencies",
+    "tool/tox/env_run_base/deps", "tool/tox/env/*/deps",
 ];
 const COMPILING_BACKENDS: &[&str] = &["maturin", "mesonpy", "scikit_build_core.build"];
 
@@ -62,8 +70,13 @@ pub(super) fn read(manifest: &mut Manifest<'_>) -> Result<(), Fault> {
     manifest.packaging.built |= is_set("build-system") || is_set("tool/setuptools");
     manifest.packaging.discovers |=
         is_set("tool/setuptools/packages/find") && !is_set("tool/setuptools/packages/find/include");
-    manifest.project.compiles |=
-        strings(&["build-system/build-backend"]).iter().any(|x| COMPILING_BACKENDS.contains(x));
+    let backend = strings(&["build-system/build-backend"]).pop().unwrap_or("");
+    manifest.packaging.takes_source_folder |= backend.starts_with("setuptools.");
+    manifest.project.compiles |= COMPILING_BACKENDS.contains(&backend);
+    for pattern in strings(INCLUDED_FILES) {
+        let top = pattern.split('/').find(|segment| !matches!(*segment, "" | "." | "src"));
+        manifest.packaging.names.extend(top.filter(|top| !top.contains('*')).map(Into::into));
+    }
     manifest.packaging.names.extend(strings(PACKAGE_NAMES).into_iter().map(Into::into));
     manifest.project.built_modules.extend(strings(BUILT_MODULES).iter().map(|x| x.trim_end_matches(".py").into()));
     strings(SOURCE_FOLDERS).into_iter().for_each(|folder| manifest.package_folder("", folder));
@@ -126,10 +139,7 @@ impl Manifest<'_> {
 }
 
 fn parse(text: &str) -> Result<Value, Fault> {
-    text.parse().map(Value::Table).map_err(|error: toml::de::Error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or("");
-        (before.matches('\n').count() as u32 + 1, format!("is not valid TOML: {}", error.message()))
-    })
+    text.parse().map(Value::Table).map_err(|error| toml_fault(text, &error))
 }
 
 fn pytest_options(manifest: &mut Manifest<'_>, root: &Value, place: &str) {

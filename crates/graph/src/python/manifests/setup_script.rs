@@ -7,6 +7,8 @@ use crate::python::layout::Need;
 
 /// How many variables are followed from a keyword.
 const MAX_HOPS: usize = 3;
+/// How many statements are read for one variable, since each may name the variable again.
+const MAX_ASSIGNMENTS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Token<'t> {
@@ -27,6 +29,7 @@ pub(super) fn read(manifest: &mut Manifest<'_>) -> Result<(), Fault> {
         if direct.is_empty() { value(&tokens, &tokens, keyword, MAX_HOPS) } else { direct }
     };
     manifest.packaging.built = true;
+    manifest.packaging.takes_source_folder = true;
     manifest.project.name = manifest.project.name.take().or(texts(&given("name")).next().map(Name::from));
     for pair in texts(&given("package_dir")).collect::<Vec<_>>().chunks_exact(2) {
         manifest.package_folder(pair[0], pair[1]);
@@ -35,12 +38,15 @@ pub(super) fn read(manifest: &mut Manifest<'_>) -> Result<(), Fault> {
     if packages.iter().any(|token| matches!(token, Token::Word(word) if word.starts_with("find_"))) {
         manifest.packaging.discovers = true;
         let first = packages.iter().position(|token| matches!(token, Token::Text(_)));
-        if let Some([.., Token::Word(_), Token::Mark('(' | '='), Token::Text(folder)]) = first.map(|x| &packages[..=x])
+        if let Some([.., Token::Word(word), Token::Mark('(' | '='), Token::Text(folder)]) =
+            first.map(|x| &packages[..=x])
+            && !matches!(*word, "include" | "exclude")
         {
             manifest.package_folder("", folder);
         }
         manifest.packaging.names.extend(texts(&value(&tokens, &packages, "include", MAX_HOPS)).map(Name::from));
     } else {
+        manifest.packaging.discovers |= is_computed(&packages);
         manifest.packaging.names.extend(texts(&packages).map(Name::from));
     }
     manifest.packaging.names.extend(texts(&given("py_modules")).map(Name::from));
@@ -50,7 +56,7 @@ pub(super) fn read(manifest: &mut Manifest<'_>) -> Result<(), Fault> {
 
     let required = given("install_requires");
     let is_literal = !required.iter().any(|token| matches!(token, Token::Mark('(' | '.')));
-    manifest.project.lists_dependencies |= is_literal && !required.is_empty();
+    manifest.project.lists_dependencies |= is_literal && !required.is_empty() && !is_computed(&required);
     texts(&required).filter(|_| is_literal).for_each(|wanted| manifest.require(wanted, Need::Runtime, None));
     for keyword in ["extras_require", "tests_require", "setup_requires"] {
         texts(&given(keyword)).for_each(|wanted| manifest.require(wanted, Need::Other, None));
@@ -71,26 +77,44 @@ fn value<'t>(all: &[Token<'t>], within: &[Token<'t>], name: &str, hops: usize) -
     let binds = |pair: &[Token<'_>]| {
         pair == [Token::Word(name), Token::Mark('=')] || pair == [Token::Text(name), Token::Mark(':')]
     };
-    let Some(start) = within.windows(2).position(binds) else { return Vec::new() };
+    within.windows(2).position(binds).map_or_else(Vec::new, |start| expression(all, &within[start + 2..], hops))
+}
+
+/// The tokens of the expression that `tokens` start with.
+fn expression<'t>(all: &[Token<'t>], tokens: &[Token<'t>], hops: usize) -> Vec<Token<'t>> {
     let (mut found, mut depth) = (Vec::new(), 0);
-    for (index, &token) in within.iter().enumerate().skip(start + 2) {
+    for (index, &token) in tokens.iter().enumerate() {
         match token {
             Token::Mark('(' | '[' | '{') => depth += 1,
             Token::Mark(')' | ']' | '}' | ',' | '\n') if depth == 0 => break,
             Token::Mark(')' | ']' | '}') => depth -= 1,
             _ => {}
         }
-        let is_keyword = within.get(index + 1) == Some(&Token::Mark('='));
+        let is_keyword = tokens.get(index + 1) == Some(&Token::Mark('='));
         let replaced = match token {
-            Token::Word(variable) if hops > 0 && !is_keyword && found.len() < all.len() => {
-                let own = all.windows(2).position(|pair| pair == [Token::Mark('\n'), Token::Word(variable)]);
-                own.map_or_else(Vec::new, |own| value(all, &all[own..], variable, hops - 1))
-            }
+            Token::Word(name) if hops > 0 && !is_keyword && found.len() < all.len() => variable(all, name, hops - 1),
             _ => Vec::new(),
         };
         found.extend(if replaced.is_empty() { vec![token] } else { replaced });
     }
     found
+}
+
+/// The tokens of all that statements assign or add to a variable, in any branch.
+fn variable<'t>(all: &[Token<'t>], name: &str, hops: usize) -> Vec<Token<'t>> {
+    let statements = (0..all.len()).filter(|&at| all[at..].starts_with(&[Token::Mark('\n'), Token::Word(name)]));
+    let values = statements.filter_map(|at| match &all[at + 2..] {
+        [Token::Mark('='), rest @ ..]
+        | [Token::Mark('+'), Token::Mark('='), rest @ ..]
+        | [Token::Mark('.'), Token::Word("append" | "extend"), Token::Mark('('), rest @ ..] => Some(rest),
+        _ => None,
+    });
+    values.take(MAX_ASSIGNMENTS).flat_map(|rest| expression(all, rest, hops)).collect()
+}
+
+/// Whether a name is left in a value, so that its strings may not be all of it.
+fn is_computed(value: &[Token<'_>]) -> bool {
+    value.iter().any(|token| matches!(token, Token::Word(_)))
 }
 
 fn texts<'t>(tokens: &[Token<'t>]) -> impl Iterator<Item = &'t str> {
