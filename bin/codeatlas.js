@@ -13,6 +13,9 @@ const FORWARDED = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'];
 
 // A package manager's shim does not show what it starts. If that is a wrapper, this list makes it look further.
 const tried = [...(process.env.CODEATLAS_WRAPPER_TRIED?.split('\n') ?? []), fs.realpathSync(__filename)];
+// The real binary gets on that list too, and may start a wrapper again, as an engine or a test command does. Some shims
+// are native programs as well, so the search passes over one of those only once it has come round this often.
+const NATIVE_TRIES = 4;
 
 /**
  * @param {string} message
@@ -23,6 +26,21 @@ function fail(message) {
   process.exit(2);
 }
 
+/** @param {string} file */
+function isScript(file) {
+  const [handle, start] = [fs.openSync(file, 'r'), Buffer.alloc(2)];
+  fs.readSync(handle, start, 0, 2, 0);
+  fs.closeSync(handle);
+  return start.toString() === '#!';
+}
+
+/** @param {string} file */
+function leadsBack(file) {
+  const real = fs.realpathSync(file);
+  const tries = tried.filter((own) => own === real).length;
+  return tries >= NATIVE_TRIES || (tries > 0 && isScript(real));
+}
+
 /**
  * Why this file is not the one to run, if it is not.
  * @param {string} file
@@ -31,7 +49,7 @@ function objectionTo(file) {
   try {
     if (!fs.statSync(file).isFile()) return 'is not a file';
     fs.accessSync(file, fs.constants.X_OK);
-    return tried.includes(fs.realpathSync(file)) ? 'is the Node wrapper itself' : undefined;
+    return leadsBack(file) ? 'is the Node wrapper itself' : undefined;
   } catch {
     return fs.existsSync(file) ? 'is not executable' : 'does not exist';
   }

@@ -62,6 +62,15 @@ test('the search of PATH passes over wrappers, and ends', () => {
   assert.match(missing.stderr, /^error: no codeatlas binary is on PATH; run `cargo install .*\n$/);
 });
 
+test('a program that the binary starts can use the wrapper again', () => {
+  const { root, home, run } = sandbox();
+  writeScript(join(root, 'engine'), '"$NODE" "$WRAPPER" --version >&2; exit 3');
+  const words = ['run', 'audit', '--retries=0', '--max-attempts=1', '--engine-command=./engine'];
+  const { CODEATLAS, PATH } = process.env;
+  const { stderr } = run({ CODEATLAS_BINARY_PATH: CODEATLAS, CODEATLAS_STATE_DIR: home, PATH }, words);
+  assert.ok(stderr.includes(VERSION.trim()), stderr);
+});
+
 test('a wrong path names the variable, and PATH does not stand in', () => {
   const { root, home, run } = sandbox();
   write(home, { foreign: '#!/no/such/interpreter\n' }, { mode: 0o755 });
