@@ -27,7 +27,6 @@ pub struct Arguments {
 
 /// The ids of the probe image and of the workload image.
 pub fn build(arguments: &Arguments) -> Result<[String; 2]> {
-    setup::python()?;
     setup::install(&[("docker", &["docker.io"])])?;
     let folder = tempfile::tempdir()?;
     let [probe, workload, tools] = ["probe", "workload", "tools"].map(|own| folder.path().join(own));
@@ -36,9 +35,9 @@ pub fn build(arguments: &Arguments) -> Result<[String; 2]> {
     fs::copy(target_folder().join("debug/codeatlas-probe"), probe.join("codeatlas-probe"))?;
     add_libraries(&probe)?;
 
-    run(Command::new("python3").args(["-m", "venv"]).arg(&tools))?;
+    let installer = setup::virtual_environment(&tools)?;
     // The interpreter itself is asked, and not an environment's link to it.
-    let answer = output(Command::new(tools.join("bin/python").canonicalize()?).args(["-I", "-c", QUESTION]))?;
+    let answer = output(Command::new(installer.canonicalize()?).args(["-I", "-c", QUESTION]))?;
     let [python, standard, packages] = answer.lines().map(Path::new).collect::<Vec<_>>()[..] else {
         anyhow::bail!("Python did not say where its files are");
     };
@@ -53,9 +52,8 @@ pub fn build(arguments: &Arguments) -> Result<[String; 2]> {
     // The commands of a proposal are lines for it.
     fs::copy("/bin/sh", workload.join("opt/codeatlas/bin/sh"))?;
     let install = |file: &Path, to: &Path| {
-        let mut pip = Command::new(tools.join("bin/python"));
-        pip.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary", ":all:", "-r"]);
-        run(pip.arg(file).arg("--target").arg(workload.join(to.strip_prefix("/")?)))
+        let mut pip = setup::pip_install(&installer, file);
+        run(pip.args(["--only-binary", ":all:", "--target"]).arg(workload.join(to.strip_prefix("/")?)))
     };
     install(&workspace().join(ENGINES_LOCK), "/opt/codeatlas/engines".as_ref())?;
     arguments.requirements.iter().try_for_each(|file| install(file, packages))?;

@@ -25,10 +25,7 @@ pub fn test(filter: &str) -> Result<()> {
     let (socket, environment) = (folder.join("socket"), folder.join("environment"));
     let [probe_image, image] =
         images::build(&images::Arguments { socket: socket.clone(), requirements: Some(requirements.clone()) })?;
-    run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
-    run(Command::new(environment.join("bin/pip"))
-        .args(["install", "--quiet", "--disable-pip-version-check", "-r"])
-        .arg(requirements))?;
+    run(&mut setup::pip_install(&setup::virtual_environment(&environment)?, &requirements))?;
     let mut test = cargo();
     test.args(["test", "--workspace", "--locked", "--test", "main", "--", "--ignored", filter]);
     test.env("CODEATLAS_TEST_FOLDER", folder).env("CODEATLAS_TEST_PROBE_IMAGE", probe_image);

@@ -80,10 +80,8 @@ fn perform(task: Task) -> Result<ExitCode> {
     setup::system_packages()?;
     match task {
         Task::Check { repository, arguments } => {
-            run(cargo().args(["build", "--release", "--locked", "--package", "codeatlas-cli"]))?;
-            let mut check = cargo();
-            check.current_dir(".").args(["run", "--quiet", "--release", "--package", "codeatlas-cli", "--", "--root"]);
-            let status = check.arg(repository).arg("check").args(arguments).status()?;
+            let mut check = Command::new(binary(None)?);
+            let status = check.arg("--root").arg(repository).arg("check").args(arguments).status()?;
             return Ok(ExitCode::from(status.code().unwrap_or(2) as u8));
         }
         Task::Test => {
@@ -132,8 +130,11 @@ fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
 }
 
+/// Cargo's own configuration can move it too, which shows in where this program lies.
 fn target_folder() -> PathBuf {
-    workspace().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+    let named = std::env::var_os("CARGO_TARGET_DIR").map(PathBuf::from);
+    let own = || Some(std::env::current_exe().ok()?.parent()?.parent()?.to_owned());
+    workspace().join(named.or_else(own).unwrap_or_else(|| "target".into()))
 }
 
 fn cache_folder() -> Result<PathBuf> {

@@ -63,19 +63,16 @@ fn check_javascript(workspace: &Path, tools: &Path) -> Result<()> {
 }
 
 fn check_python(workspace: &Path, environment: &Path) -> Result<()> {
-    setup::python()?;
+    let interpreter = setup::virtual_environment(environment)?;
     let scripts = [files(&workspace.join("benches"), "py")?, files(&workspace.join("crates"), "py")?].concat();
     let module = |name: &str| {
-        let mut python = Command::new(environment.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" }));
+        let mut python = Command::new(&interpreter);
         python.current_dir(environment).args(["-m", name]);
         python
     };
-    run(Command::new("python3").args(["-m", "venv"]).arg(environment))?;
     // The harness is checked against the types of its engines.
     for requirements in ["xtask/scripts/requirements.txt", crate::images::ENGINES_LOCK] {
-        run(module("pip")
-            .args(["install", "--quiet", "--disable-pip-version-check", "-r"])
-            .arg(workspace.join(requirements)))?;
+        run(&mut setup::pip_install(&interpreter, &workspace.join(requirements)))?;
     }
     run(module("ruff").args(["check", "--no-cache", "--line-length", "120"]).args(&scripts))?;
     run(module("mypy").args(["--strict", "--python-version", "3.11"]).args(&scripts))

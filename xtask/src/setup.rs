@@ -41,6 +41,19 @@ pub fn python() -> Result<()> {
     if is_whole { Ok(()) } else { install_packages(&[("python3 with venv", &["python3-venv"])]) }
 }
 
+/// Makes a virtual environment, or keeps the one that is there. Returns its interpreter.
+pub fn virtual_environment(folder: &Path) -> Result<PathBuf> {
+    python()?;
+    run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
+    Ok(folder.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" }))
+}
+
+pub fn pip_install(python: &Path, requirements: &Path) -> Command {
+    let mut pip = Command::new(python);
+    pip.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"]).arg(requirements);
+    pip
+}
+
 /// Takes each program with its Debian packages.
 pub fn install(needed: &[Need<'_>]) -> Result<()> {
     install_packages(&missing_programs(needed.iter()))

@@ -74,6 +74,7 @@ pub fn grade(task: &Task, folder: &Path) -> Result<Grade> {
 /// A grader that passes nothing at all, or fails a right answer, would waste every run.
 pub fn check_controls(task: &Task, source: Option<&Source>) -> Result<()> {
     let check = || {
+        source.iter().try_for_each(|own| own.require_apart(task))?;
         let mut controls = vec![("an empty answer", "", false)];
         if let Kind::Answer { grader, .. } = &task.kind {
             controls.push(("the prompt", &task.prompt, false));

@@ -1,5 +1,6 @@
 //! Plans the cells, checks the controls, and works through what is open.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -13,7 +14,7 @@ use codeatlas_model::sha256;
 
 use super::agent::Agent;
 use super::results::{Cell, Config, GRADE, Provenance, RUN, Results, VERSION};
-use super::source::Source;
+use super::source::{Origin, Source};
 use super::tasks::{Catalog, Kind, Task};
 use super::{cell, conditions, page};
 
@@ -87,19 +88,22 @@ pub fn run(options: &Options, binary: &Path) -> Result<()> {
         regraded_from: None,
     };
     // A Ctrl-C waits until the copies are removed.
-    let (delay, mut sources) = (Delay::new(), BTreeMap::new());
+    let (delay, mut sources, mut origins) = (Delay::new(), BTreeMap::new(), BTreeMap::new());
     for task in &tasks {
         ensure!(!delay.is_interrupted(), "interrupted");
-        let is_needed = !(options.dry_run && matches!(task.kind, Kind::Coding { .. }));
-        let source = is_needed.then(|| Source::of(task, binary)).transpose().with_context(|| task.id.clone())?;
-        let (commit, baseline) =
-            source.as_ref().map(|own| (own.commit.clone(), own.baseline.clone())).unwrap_or_default();
-        let provenance = Provenance { commit, baseline, prompt: sha256(&task.prompt), files: task.digest()? };
-        config.tasks.insert(task.id.clone(), provenance);
-        if let Some(source) = source {
-            cell::check_controls(task, Some(&source))?;
-            sources.insert(task.id.as_str(), (task, source));
+        let (prompt, files) = (sha256(&task.prompt), task.digest()?);
+        let mut provenance = Provenance { commit: None, baseline: String::new(), prompt, files };
+        if !(options.dry_run && matches!(task.kind, Kind::Coding { .. })) {
+            let origin = Source::origin(task).with_context(|| task.id.clone())?;
+            let source = match sources.entry(origin.clone()) {
+                Entry::Occupied(shared) => shared.into_mut(),
+                Entry::Vacant(new) => new.insert(Source::of(task, binary).with_context(|| task.id.clone())?),
+            };
+            cell::check_controls(task, Some(&*source))?;
+            (provenance.commit, provenance.baseline) = (source.commit.clone(), source.baseline.clone());
+            origins.insert(task.id.as_str(), (task, origin));
         }
+        config.tasks.insert(task.id.clone(), provenance);
     }
     let is_own = |cell: &Cell<'_>| options.shard.is_none_or(|own| own.holds(&cell.name));
     if options.dry_run {
@@ -109,12 +113,13 @@ pub fn run(options: &Options, binary: &Path) -> Result<()> {
     }
     let results = Results::create(options.out.as_deref(), config)?;
     let cells = open_cells(&results, is_own);
-    cells.iter().map(|own| own.task).collect::<BTreeSet<_>>().into_iter().try_for_each(|id| sources[id].1.map())?;
+    let needed: BTreeSet<&Origin> = cells.iter().map(|own| &origins[own.task].1).collect();
+    needed.into_iter().try_for_each(|origin| sources[origin].map())?;
     work(&results, &cells, options.concurrency, |cell, folder| {
-        let (task, source) = &sources[cell.task];
+        let (task, origin) = &origins[cell.task];
         if !folder.join(RUN).exists() {
             let condition = conditions.iter().find(|own| own.name == cell.condition).expect("it was planned");
-            cell::run((task, source), *condition, &results.config, folder)?;
+            cell::run((task, &sources[origin]), *condition, &results.config, folder)?;
         }
         Ok(task)
     })

@@ -24,9 +24,14 @@ const VIEWS: [&str; 7] = [
     ".codeatlas-map.json",
 ];
 
+/// A repository or an image, with a commit. Tasks that have the same share one source.
+pub type Origin = (PathBuf, Option<String>);
+
 pub struct Source {
     scratch: TempDir,
     binary: PathBuf,
+    /// The folder that it was copied from.
+    origin: PathBuf,
     /// That of the repository. A plain folder has none.
     pub commit: Option<String>,
     /// The one commit of each workspace. It depends on the files alone.
@@ -34,14 +39,28 @@ pub struct Source {
 }
 
 impl Source {
+    pub fn origin(task: &Task) -> Result<Origin> {
+        let place = match &task.kind {
+            Kind::Answer { repository, .. } => absolute(repository)?,
+            Kind::Coding { environment, .. } => PathBuf::from(&environment.image),
+        };
+        Ok((place, task.commit.clone()))
+    }
+
     pub fn of(task: &Task, binary: &Path) -> Result<Source> {
-        let mut source =
-            Source { scratch: tempfile::tempdir()?, binary: binary.to_owned(), commit: None, baseline: String::new() };
-        let (store, files) = (source.path("store"), source.path("files"));
-        output(git_in(source.scratch.path()).args(["init", "--quiet", "--bare", "--template=", "store"]))?;
+        let scratch = tempfile::tempdir()?;
+        let (store, files) = (scratch.path().join("store"), scratch.path().join("files"));
+        output(git_in(scratch.path()).args(["init", "--quiet", "--bare", "--template=", "store"]))?;
         let origin = match &task.kind {
             Kind::Answer { repository, .. } => fs::create_dir(&files).map_err(Into::into).and(absolute(repository))?,
             Kind::Coding { environment, .. } => environment.copy_app(&files).map(|()| files.clone())?,
+        };
+        let mut source = Source {
+            scratch,
+            binary: binary.to_owned(),
+            origin: origin.clone(),
+            commit: None,
+            baseline: String::new(),
         };
         let tree = if origin.join(".git").exists() || origin.join("objects").exists() && origin.join("HEAD").exists() {
             let revision = format!("{}^{{commit}}", task.commit.as_deref().unwrap_or("HEAD"));
@@ -63,10 +82,14 @@ impl Source {
         if origin == files {
             fs::remove_dir_all(files.join(".git"))?;
         }
-        let inside = task.folder.strip_prefix(&origin).is_ok_and(|below| files.join(below).exists());
-        ensure!(!inside, "the grader of `{}` is part of its repository; keep tasks outside it", task.id);
         ensure!(fs::symlink_metadata(files.join(AIDS)).is_err(), "the repository has its own {AIDS}");
         Ok(source)
+    }
+
+    pub fn require_apart(&self, task: &Task) -> Result<()> {
+        let inside = task.folder.strip_prefix(&self.origin).is_ok_and(|below| self.path("files").join(below).exists());
+        ensure!(!inside, "the grader of `{}` is part of its repository; keep tasks outside it", task.id);
+        Ok(())
     }
 
     /// Makes the aids. The index that it leaves answers the queries.
