@@ -102,6 +102,12 @@ impl Base {
             (is_named && changed.contains(place)).then_some((&known.kind, &known.symbol, &known.specifier))
         };
         matching.pair(|old| named(old, now(old)), |new| named(new, &new.path));
+        // A member keeps its name when its type gets another.
+        let member = |known: &'a Known, place| {
+            let (_, name) = known.symbol.rsplit_once('.')?;
+            (known.kind == FindingKind::UnusedSymbol.as_str()).then_some((place, name))
+        };
+        matching.pair(|old| member(old, now(old)), |new| member(new, new.path.as_str()));
         // A cycle is reported in its first file, which a rename can change.
         let members = |known: &'a Known, moves: bool| {
             let place = |member: &'a Name| moved_to.get(member.as_str()).copied().filter(|_| moves).unwrap_or(member);

@@ -151,6 +151,17 @@ fn a_dead_function_that_moves_is_old_and_one_that_is_copied_is_new() {
 }
 
 #[test]
+fn a_dead_method_stays_old_when_its_class_is_renamed() {
+    let manifest = "-- pyproject.toml --\n[project]\nname = \"till\"\nscripts = { till = \"till:main\" }\n";
+    let source = "class _Cart:\n    def _spare(self): pass\ndef main():\n    _Cart()\n";
+    let project = branched(&format!("{manifest}-- till/__init__.py --\n{source}"));
+    project.write("till/__init__.py", source.replace("_Cart", "_Basket"));
+    assert_eq!((introduced(&project).len(), check(&project).0.base.unwrap().known), (0, 1));
+    project.write("till/__init__.py", source.replace("_spare", "_other"));
+    assert_eq!(introduced(&project), ["till/__init__.py#_Cart._other"]);
+}
+
+#[test]
 fn a_renamed_file_starts_no_new_cycle() {
     let project = branched(APPLICATION);
     edit(&project, "src/tax.js", "export", "import './shop.js';\nexport");

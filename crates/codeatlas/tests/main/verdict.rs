@@ -147,6 +147,16 @@ fn the_api_of_a_program_only_advises() {
 }
 
 #[test]
+fn a_major_version_excuses_a_break_in_a_package_that_moved() {
+    let shop = Shop::new();
+    std::fs::rename(shop.project.root().join("sdk"), shop.project.root().join("kit")).unwrap();
+    edit(&shop.project, "kit/index.ts", "close()", "close(reason: string)");
+    assert_eq!(findings(&shop.check(), true), BTreeSet::from(["api_changed kit/index.ts".to_owned()]));
+    edit(&shop.project, "kit/package.json", "1.4.0", "2.0.0");
+    assert_eq!(findings(&shop.check(), true), BTreeSet::new());
+}
+
+#[test]
 fn what_cannot_be_read_is_listed_and_fails_nothing() {
     let shop = Shop::new();
     edit(&shop.project, "worker/pyproject.toml", "\"psycopg\"", "\"psycopg\", \"sqlalchemy\"");
