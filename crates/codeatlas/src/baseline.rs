@@ -5,9 +5,9 @@ use std::io;
 use std::path::Path;
 
 use codeatlas_code::BaselineSummary;
-use codeatlas_model::FindingKind;
 use codeatlas_model::finding::Finding;
 use codeatlas_model::language::LanguageName;
+use codeatlas_model::{FindingKind, Language};
 use codeatlas_report::text::Text;
 use codeatlas_report::{Report, counted};
 use schemars::JsonSchema;
@@ -18,6 +18,7 @@ use crate::config::Source;
 use crate::error::{Error, ErrorKind};
 use crate::registry::Request;
 use crate::repository::Repository;
+use crate::requests::CheckOptions;
 use crate::verdict::Check;
 
 /// `baseline findings`.
@@ -123,20 +124,44 @@ impl Baseline {
         Baseline { findings: self.findings.iter().filter(is_wanted).cloned().collect(), migrations: Vec::new() }
     }
 
+    pub(crate) fn about_tests(&self) -> Baseline {
+        let kinds = [FindingKind::UnwitnessedSymbol, FindingKind::DetachedTest];
+        self.only(|entry| kinds.iter().any(|kind| kind.as_str() == entry.kind))
+    }
+
     pub(crate) fn subtract(&self, findings: &mut Vec<Finding>) -> BaselineSummary {
-        let accepted: HashSet<_> = self
-            .findings
-            .iter()
-            .map(|entry| (entry.kind.as_str(), &entry.path, &entry.symbol, &entry.specifier))
-            .collect();
-        let before = findings.len();
-        findings
-            .retain(|found| !accepted.contains(&(found.kind.as_str(), &found.path, &found.symbol, &found.specifier)));
+        self.subtract_within(&CheckOptions::default(), findings)
+    }
+
+    /// An entry counts as fixed only if a check with these `options` would have found it. One with a base would not.
+    pub(crate) fn subtract_within(&self, options: &CheckOptions, findings: &mut Vec<Finding>) -> BaselineSummary {
+        let accepted: HashSet<Key<'_>> = self.findings.iter().map(BaselineEntry::key).collect();
+        let found: HashSet<Key<'_>> = findings.iter().map(key_of).collect();
+        let is_sought = |path: &str| {
+            let language = Language::of_path(path).and_then(Language::name);
+            options.base.is_none()
+                && (options.languages.is_empty() || language.is_some_and(|own| options.languages.contains(&own)))
+        };
         let mut summary = BaselineSummary::default();
+        summary.fixed = accepted.difference(&found).filter(|(path, ..)| is_sought(path)).count();
+        let before = findings.len();
+        findings.retain(|finding| !accepted.contains(&key_of(finding)));
         summary.known = before - findings.len();
-        summary.fixed = accepted.len() - summary.known;
         summary
     }
+}
+
+/// A path, a kind, a symbol and a specifier.
+type Key<'a> = (&'a str, &'a str, Option<&'a str>, Option<&'a str>);
+
+impl BaselineEntry {
+    fn key(&self) -> Key<'_> {
+        (&self.path, &self.kind, self.symbol.as_deref(), self.specifier.as_deref())
+    }
+}
+
+fn key_of(finding: &Finding) -> Key<'_> {
+    (&finding.path, finding.kind.as_str(), finding.symbol.as_deref(), finding.specifier.as_deref())
 }
 
 /// Reads a file that `command` wrote with the `schema_version` that is `expected`.

@@ -85,7 +85,7 @@ impl Request for CheckCode {
                 .about_routes(false)
                 .about_sql(false)
                 .about_architecture(false, &[])
-                .subtract(&mut report.findings)
+                .subtract_within(&self.options, &mut report.findings)
         });
         report.findings.retain(|finding| finding.gates || !gates_only);
         report.judge();

@@ -129,7 +129,8 @@ impl Request for CheckTests {
                 Some(repository.drop_known(base, &format!("tests {languages:?}"), &mut report.findings, earlier)?);
             report.selection = Some(repository.select_tests(base, languages)?);
         }
-        report.baseline = baseline.as_ref().map(|baseline| baseline.subtract(&mut report.findings));
+        report.baseline =
+            baseline.as_ref().map(|own| own.about_tests().subtract_within(&self.options, &mut report.findings));
         report.findings.retain(|finding| finding.gates || !gates_only);
         report.passed = !report.findings.iter().any(|finding| finding.gates);
         Ok(report)

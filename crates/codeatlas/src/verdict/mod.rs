@@ -117,7 +117,7 @@ impl Request for Check {
             code.selection = Some(repository.analyse(|repo| testing::select(repo, &changes, &bridges, languages))?);
             repository.add_chains(base, &joined, &gone, &mut code.findings)?;
         }
-        code.baseline = options.baseline.as_ref().map(|baseline| baseline.subtract(&mut code.findings));
+        code.baseline = options.baseline.as_ref().map(|baseline| baseline.subtract_within(options, &mut code.findings));
         code.findings.retain(|finding| finding.gates || !options.gates_only);
         code.judge();
         Ok(CheckReport {
