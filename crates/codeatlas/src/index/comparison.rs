@@ -12,7 +12,6 @@ use codeatlas_model::{Language, spelled};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::config;
 use crate::database::Database;
 use crate::error::{Error, ErrorKind};
 use crate::repository::Repository;
@@ -71,9 +70,8 @@ impl TierCounts {
 impl Comparison {
     /// Without `is_used`, it is as if there were no index.
     pub fn with_index(repository: &Repository, is_used: bool) -> Result<Comparison, Error> {
-        let Config { outline, .. } =
-            config::load(&repository.options.root, repository.options.config.as_deref())?.config;
-        let tiers = Tiers::new(&outline.skip_patterns).map_err(|(_, why)| Error::new(ErrorKind::Configuration, why))?;
+        let config = repository.current_config()?;
+        let tiers = configured_tiers(&config)?;
         let stored = (is_used && repository.settings.enabled).then(|| stored(repository)).flatten();
         let known = stored.as_ref().map(|(_, states)| states.len() as u64);
         let (mut manifest, states) = stored.unwrap_or_default();
@@ -94,6 +92,10 @@ impl Comparison {
         let changes = before.union(&after).filter_map(changed).collect();
         Ok(Comparison { known, tiers: TierCounts::of(after.iter().map(tier)), changes })
     }
+}
+
+pub(super) fn configured_tiers(config: &Config) -> Result<Tiers<'_>, Error> {
+    Tiers::new(&config.outline.skip_patterns).map_err(|(_, why)| Error::new(ErrorKind::Configuration, why))
 }
 
 fn stored(repository: &Repository) -> Option<(Manifest, HashMap<String, FileState>)> {
