@@ -1,8 +1,10 @@
 //! The command line: `codeatlas [--root PATH] [--config PATH] VERB [SUBJECT] [options]`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use codeatlas::internal::{plain, quoted};
 use codeatlas::{Format, LanguageName};
 
 use crate::subjects::{
@@ -11,9 +13,10 @@ use crate::subjects::{
 
 /// Tells what is true of a repository: what is dead, what is public, which routes exist, and what a change breaks and
 /// which tests it needs, in TypeScript, JavaScript, Svelte, Python, Rust and Go.
-#[derive(Parser)]
-#[command(name = "codeatlas", version, max_term_width = 110, next_help_heading = "Common options")]
-#[command(after_help = "Exit status: 0 if nothing gates, 1 if something gates, 2 if the job could not be done.")]
+#[derive(Args)]
+#[command(version, max_term_width = 110, next_help_heading = "Common options")]
+#[command(after_help = "Start with `codeatlas check`, at the top of a repository.\n\
+    Exit status: 0 if nothing gates, 1 if something gates, 2 if the job could not be done.")]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -26,14 +29,14 @@ pub struct Arguments {
     /// The file that holds the work of models [default: one for each repository, in the user's state folder]
     #[arg(long, global = true, value_name = "FILE")]
     pub ledger: Option<PathBuf>,
-    /// The form of the output [default: text, or json with --out]
+    /// The form of the output [default: text, or json with --out; for `docs`, markdown or as the file's name says]
     #[arg(long, global = true, ignore_case = true)]
     pub format: Option<OutputFormat>,
     /// Write the output to a file; for `map` and `init purpose`, a folder
     #[arg(long, global = true, value_name = "FILE")]
     pub out: Option<PathBuf>,
     /// Report on these languages only: js, ts, svelte, py, rs, go
-    #[arg(long, global = true, value_delimiter = ',')]
+    #[arg(long, global = true, value_name = "LIST", value_delimiter = ',')]
     pub language: Vec<LanguageName>,
     /// Accepted for scripts; workspace members are always found
     #[arg(long, global = true)]
@@ -44,6 +47,48 @@ pub struct Arguments {
     /// Show no progress, warnings or notes on stderr
     #[arg(long, short, global = true, conflicts_with = "verbose")]
     pub quiet: bool,
+}
+
+impl CommandFactory for Arguments {
+    fn command() -> clap::Command {
+        Arguments::augment_args(clap::Command::new("codeatlas"))
+            .mut_subcommands(|verb| verb.subcommand_value_name("SUBJECT").subcommand_help_heading("Subjects"))
+    }
+
+    fn command_for_update() -> clap::Command {
+        Arguments::command()
+    }
+}
+
+impl Parser for Arguments {
+    fn parse() -> Arguments {
+        Arguments::try_parse().unwrap_or_else(|error| with_tips(error).exit())
+    }
+}
+
+/// Clap calls whatever stands in the place of a subject an unknown subcommand, which names no way out.
+fn with_tips(mut error: clap::Error) -> clap::Error {
+    if !matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument) {
+        return error;
+    }
+    let program = Arguments::command();
+    let Ok(understood) = program.clone().ignore_errors(true).try_get_matches() else { return error };
+    let (verb, mut tips) = (understood.subcommand_name(), Vec::new());
+    let word = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+    let lacks_subject = understood.subcommand().is_some_and(|(_, rest)| rest.subcommand().is_none());
+    if let Some(verb) = verb.and_then(|name| program.find_subcommand(name)).filter(|_| lacks_subject)
+        && (word.is_some() || verb.is_subcommand_required_set())
+    {
+        let subjects: Vec<&str> = verb.get_subcommands().map(clap::Command::get_name).collect();
+        tips.push(format!("a subject follows `{}`: {}", verb.get_name(), subjects.join(", ")));
+    }
+    if let Some(folder) = word.filter(|word| matches!(verb, None | Some("check")) && Path::new(word).is_dir()) {
+        tips.push(format!("to check that folder, run: codeatlas --root {} check", plain(&quoted(&folder))));
+    }
+    if !tips.is_empty() {
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips.into_iter().map(Into::into).collect()));
+    }
+    error
 }
 
 #[derive(Subcommand)]
@@ -100,13 +145,13 @@ pub enum Command {
     /// Make a change that passed the gate
     #[command(subcommand)]
     Apply(Apply),
-    /// Undo such a change
+    /// Undo a change that was applied
     #[command(subcommand)]
     Revert(Revert),
     /// Write reference documentation
     #[command(subcommand)]
     Docs(Docs),
-    /// Propose configuration from what is found without any
+    /// Propose configuration, guidance for agents or contracts; --write saves them
     #[command(subcommand)]
     Init(Init),
     /// Show the state of the index or of an audit
@@ -134,6 +179,34 @@ pub enum Command {
     },
     /// Print the man page; with --out, write one for each command in that folder; with --format markdown, the reference
     Man,
+}
+
+impl Command {
+    pub fn is_staged(&self) -> bool {
+        match self {
+            Command::Check { staged, .. } => *staged,
+            Command::Diff(Diff::Code(diff)) => diff.staged,
+            Command::Diff(Diff::Http(diff)) => diff.staged,
+            Command::Usage(Usage::Tests(usage)) => usage.staged,
+            _ => false,
+        }
+    }
+
+    /// These accept `--language`, as all do, and have nothing that it could narrow.
+    pub fn ignores_languages(&self) -> bool {
+        match self {
+            Command::Init(subject) => !matches!(subject, Init::Purpose(_)),
+            Command::Scan(Scan::Architecture(_) | Scan::Outline(_) | Scan::Index(_))
+            | Command::Inspect(Inspect::Code(_) | Inspect::Outline(_) | Inspect::Architecture(_))
+            | Command::Run(Run::Outline(_) | Run::Purpose(_))
+            | Command::Baseline(Baseline::Architecture(_))
+            | Command::Test(Test::Proposal(_))
+            | Command::Docs(Docs::Proposal(_))
+            | Command::Status(Status::Index)
+            | Command::Trace(_) => true,
+            _ => false,
+        }
+    }
 }
 
 #[derive(Subcommand)]
@@ -300,7 +373,7 @@ pub enum Init {
     Purpose(purpose::Init),
 }
 
-#[derive(clap::Args)]
+#[derive(Args)]
 pub struct Write {
     /// Write it to its file, keeping what is there
     #[arg(long)]
@@ -309,7 +382,7 @@ pub struct Write {
 
 #[derive(Subcommand)]
 pub enum Status {
-    /// Its size and age
+    /// The size of the index, and how far it is behind the files
     Index,
     /// How much of the code has a current result
     Audit(audit::Status),
@@ -341,9 +414,9 @@ pub enum Record {
 
 #[derive(Subcommand)]
 pub enum Watch {
-    /// As `check code`
+    /// Dead code and broken imports, as `check code` reports them
     Code(code::CheckOptions),
-    /// As `docs map`
+    /// The map, as `docs map` writes it
     Map,
 }
 
@@ -357,7 +430,7 @@ pub enum Serve {
 pub enum Clean {
     /// The files that `docs map` wrote
     Map,
-    /// That of this repository
+    /// The index of this repository
     Index {
         /// Remove the indexes of all repositories
         #[arg(long)]
@@ -373,15 +446,32 @@ pub enum OutputFormat {
     Sarif,
     /// Annotations for GitHub Actions, for reports with findings
     Github,
-    /// For reports with findings, and `docs`
+    /// For reports with findings, `docs`, `scan hooks` and `test proposal`
     #[value(alias = "md")]
     Markdown,
-    /// For `docs`
+    /// For `docs` and `scan hooks`
     Html,
     /// For `scan code` and `inspect architecture`
     Mermaid,
     /// For `scan http`
     HqaInventory,
+}
+
+impl OutputFormat {
+    /// The one that a file's extension suggests.
+    pub fn of_file(file: &Path) -> Option<OutputFormat> {
+        match file.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "json" => Some(OutputFormat::Json),
+            "sarif" => Some(OutputFormat::Sarif),
+            "md" | "markdown" => Some(OutputFormat::Markdown),
+            "html" | "htm" => Some(OutputFormat::Html),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
 }
 
 impl From<OutputFormat> for Format {

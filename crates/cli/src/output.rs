@@ -11,22 +11,22 @@ use clap::ValueEnum;
 use codeatlas::internal::{plain, quoted};
 use codeatlas::{Format, Options, Printer, Report, Repository, Request};
 
-use crate::arguments::{Arguments, Command, OutputFormat};
+use crate::arguments::{Arguments, OutputFormat};
 use crate::progress::Bar;
 
 /// Returns whether nothing gates.
 pub fn run<R: Request>(arguments: &Arguments, request: R) -> Result<bool> {
-    let format = format(arguments, R::Output::FORMATS)?;
-    answer(arguments, request, |printer, report, _| {
-        deliver::<R>(arguments, printer, report, format, arguments.out.as_deref()).map(|()| true)
-    })
+    run_as(arguments, request, format(arguments, R::Output::FORMATS)?, arguments.out.as_deref())
 }
 
 /// For a command whose `--out` is not where its report goes.
 pub fn run_on_stdout<R: Request>(arguments: &Arguments, request: R) -> Result<bool> {
-    let format = format_on_stdout::<R>(arguments)?;
+    run_as(arguments, request, format_on_stdout::<R>(arguments)?, None)
+}
+
+pub fn run_as<R: Request>(arguments: &Arguments, request: R, format: Format, file: Option<&Path>) -> Result<bool> {
     answer(arguments, request, |printer, report, _| {
-        deliver::<R>(arguments, printer, report, format, None).map(|()| true)
+        deliver::<R>(arguments, printer, report, format, file).map(|()| true)
     })
 }
 
@@ -61,9 +61,12 @@ pub fn answer<R: Request>(
         options.progress = Some(Arc::new(move |progress| bar.update(progress)));
     }
     let mut repository = Repository::open(options)?;
-    let report = match arguments.command {
-        Command::Check { staged: true, .. } => repository.staged(|repository| repository.ask(&request)),
-        _ => repository.ask(&request),
+    if !arguments.language.is_empty() && arguments.command.ignores_languages() {
+        remark(arguments, "warning: --language has no effect on this command");
+    }
+    let report = match arguments.command.is_staged() {
+        true => repository.staged(|repository| repository.ask(&request)),
+        false => repository.ask(&request),
     };
     bar.clear();
     // A mistyped target must not cost the analysis again. The error says more than a failure to save would.
@@ -77,8 +80,8 @@ pub fn answer<R: Request>(
         (saving.join(), delivered)
     });
     let passed = delivered? && report.passed();
-    if let (Ok(Err(error)), false) = (saved, arguments.quiet) {
-        note(&format!("warning: {error}; the answer is right, and the next run will be slower"));
+    if let Ok(Err(error)) = saved {
+        remark(arguments, &format!("warning: {error}; the answer is right, and the next run will be slower"));
     }
     report_costs(arguments, &repository);
     // The process is about to end, and freeing takes milliseconds.
@@ -100,24 +103,31 @@ pub fn deliver<R: Request>(
     format: Format,
     file: Option<&Path>,
 ) -> Result<()> {
-    let Some(file) = file else { return write_stdout::<R>(printer, report, format).context("cannot write the output") };
+    let Some(file) = file else { return printed(write_stdout::<R>(printer, report, format)) };
     let written = rendered::<R>(printer, report, format).and_then(|bytes| write_file(file, &bytes));
     written.with_context(|| format!("cannot write {}", file.display()))?;
-    if !arguments.quiet {
-        note(&format!("Wrote {}", file.display()));
-    }
+    // The name of a file does not choose its format, though a user may well expect that.
+    let expected = OutputFormat::of_file(file).filter(|own| arguments.format.is_none() && format != Format::from(*own));
+    let hint = expected.filter(|own| R::Output::FORMATS.contains(&Format::from(*own))).map(OutputFormat::name);
+    let hint = hint.map(|name| format!(" as JSON; for what its name says, add --format {name}"));
+    remark(arguments, &format!("Wrote {}{}", file.display(), hint.unwrap_or_default()));
     Ok(())
 }
 
 pub fn format(arguments: &Arguments, offered: &[Format]) -> Result<Format> {
-    let Some(asked) = arguments.format else {
-        return Ok(if arguments.out.is_some() { Format::Json } else { Format::Text });
-    };
-    if !offered.contains(&asked.into()) {
-        let offered = OutputFormat::value_variants().iter().filter(|format| offered.contains(&(**format).into()));
-        let names: Vec<_> =
-            offered.filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned())).collect();
-        bail!("this command has no such form; use --format with one of {}", names.join(", "));
+    match arguments.format {
+        Some(asked) => require_offered(asked, offered),
+        None if arguments.out.is_some() => Ok(Format::Json),
+        None => Ok(Format::Text),
+    }
+}
+
+pub fn require_offered(asked: OutputFormat, offered: &[Format]) -> Result<Format> {
+    let is_offered = |format: &OutputFormat| offered.contains(&Format::from(*format));
+    if !is_offered(&asked) {
+        let names = OutputFormat::value_variants().iter().copied().filter(is_offered).map(OutputFormat::name);
+        let names = names.collect::<Vec<_>>().join(", ");
+        bail!("this command has no form `{}`; use --format with one of {names}", asked.name());
     }
     Ok(asked.into())
 }
@@ -142,10 +152,14 @@ fn write_stdout<R: Request>(printer: &Printer, report: &R::Output, format: Forma
     let stream: Box<dyn Write> =
         if format == Format::Text { Box::new(AutoStream::auto(stdout)) } else { Box::new(stdout) };
     let mut out = io::BufWriter::with_capacity(1 << 16, stream);
-    match printer.write::<R>(report, format, &mut out).and_then(|()| out.flush()) {
-        // The reader has what it wanted.
+    printer.write::<R>(report, format, &mut out).and_then(|()| out.flush())
+}
+
+/// How a write to stdout went. A reader that closes the pipe has what it wanted.
+pub fn printed(written: io::Result<()>) -> Result<()> {
+    match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => other,
+        other => other.context("cannot write the output"),
     }
 }
 
@@ -193,6 +207,13 @@ pub fn report_costs(arguments: &Arguments, repository: &Repository) {
     }
     if wanted {
         let _ = writeln!(io::stderr(), "{}", metrics.to_json());
+    }
+}
+
+/// A note that `--quiet` leaves out.
+pub fn remark(arguments: &Arguments, message: &str) {
+    if !arguments.quiet {
+        note(message);
     }
 }
 

@@ -1,11 +1,10 @@
 //! `scan code`, `baseline code` and `diff code`.
 
-use std::path::PathBuf;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use codeatlas::{BaselineCode, DiffCode, EarlierApi, ScanCode, ScanScope};
 
+use super::comparison::Comparison;
 use super::with;
 use crate::arguments::Arguments;
 use crate::output::run;
@@ -40,26 +39,18 @@ impl Scan {
 
 #[derive(Args)]
 pub struct Diff {
-    /// Compare with the file that `baseline code` wrote
-    #[arg(long, value_name = "FILE", conflicts_with = "base")]
-    against: Option<PathBuf>,
-    /// Compare with the merge base with this git revision, uncommitted work included
-    #[arg(long, value_name = "REV")]
-    base: Option<String>,
-    /// Fail on compatible changes too
+    #[command(flatten)]
+    comparison: Comparison,
+    /// Take what a commit would hold now: leave out unstaged edits and untracked files
     #[arg(long)]
-    exact: bool,
+    pub staged: bool,
 }
 
 impl Diff {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
-        let mut diff = DiffCode::new(match (&self.against, &self.base) {
-            (Some(file), _) => EarlierApi::File(file.clone()),
-            (None, Some(revision)) => EarlierApi::Base(revision.clone()),
-            (None, None) => bail!("there is nothing to compare with; give --base REV or --against FILE"),
-        });
+        let mut diff = DiffCode::new(self.comparison.earlier(EarlierApi::File, EarlierApi::Base)?);
         diff.languages = arguments.language.clone();
-        diff.exact = self.exact;
+        diff.exact = self.comparison.exact;
         run(arguments, diff)
     }
 }

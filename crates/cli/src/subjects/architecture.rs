@@ -4,16 +4,16 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use codeatlas::{
     ApprovalScope, ArchitectureInspection, ArchitectureMode, ArchitectureModules, BaselineArchitecture,
     CheckArchitecture, DiffArchitecture, Format, InitArchitecture, InspectArchitecture, LockArchitecture, Report,
     ScanArchitecture,
 };
 
+use super::values::one_of;
 use super::with;
 use crate::arguments::Arguments;
-use crate::output::{answer, deliver, format, run};
+use crate::output::{format, run, run_as};
 
 #[derive(Args)]
 struct Modules {
@@ -109,14 +109,6 @@ pub struct Inspect {
     depth: usize,
 }
 
-fn one_of<T: Copy + Send + Sync>(
-    all: &'static [T],
-    spelling: fn(T) -> &'static str,
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(all.iter().map(|&one| spelling(one)))
-        .map(move |text| *all.iter().find(|&&one| spelling(one).eq_ignore_ascii_case(&text)).expect("clap checked it"))
-}
-
 impl Modules {
     fn read(&self) -> ArchitectureModules {
         with(|own: &mut ArchitectureModules| {
@@ -144,9 +136,7 @@ impl Baseline {
             "--out and --lock-out name the same file; give each its own"
         );
         run(arguments, baseline.clone())?;
-        answer(arguments, with(|lock: &mut LockArchitecture| lock.baseline = baseline), |printer, lock, _| {
-            deliver::<LockArchitecture>(arguments, printer, lock, Format::Json, Some(file)).map(|()| true)
-        })
+        run_as(arguments, with(|lock: &mut LockArchitecture| lock.baseline = baseline), Format::Json, Some(file))
     }
 }
 
@@ -183,9 +173,7 @@ impl Inspect {
         inspect.modules.roots.extend(inspect.target.take_if(is_module).map(PathBuf::from));
         let is_drawn = inspect.target.is_none() && arguments.format.is_none() && arguments.out.is_none();
         let format = if is_drawn { Format::Mermaid } else { format(arguments, ArchitectureInspection::FORMATS)? };
-        answer(arguments, inspect, |printer, report, _| {
-            deliver::<InspectArchitecture>(arguments, printer, report, format, arguments.out.as_deref()).map(|()| true)
-        })
+        run_as(arguments, inspect, format, arguments.out.as_deref())
     }
 }
 

@@ -1,9 +1,8 @@
 //! The subject `audit`.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use codeatlas::CheckOptions;
 use codeatlas::audit::{
@@ -14,13 +13,10 @@ use codeatlas::models::Shard;
 
 use super::docs::publish;
 use super::models::Models;
-use super::navigation::{one_of, positive};
+use super::values::{one_of, positive, read_input};
 use super::with;
 use crate::arguments::Arguments;
 use crate::output::{run, run_to_end};
-
-/// No model replies with more.
-const MAX_REPLY_BYTES: u64 = 64 << 20;
 
 #[derive(Args)]
 pub struct Scope {
@@ -117,7 +113,7 @@ impl Status {
 impl Docs {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
         let scope = self.scope.read(arguments)?;
-        publish(arguments, "audit", with(|docs: &mut DocsAudit| docs.scope = scope), self.check, |_| None)
+        publish(arguments, "audit", with(|docs: &mut DocsAudit| docs.scope = scope), self.check, None)
     }
 }
 
@@ -153,19 +149,6 @@ impl Run {
 
 pub fn init(arguments: &Arguments, write: bool) -> Result<bool> {
     run(arguments, with(|init: &mut InitAudit| init.write = write))
-}
-
-/// The bytes of a file, or of stdin for `-`.
-pub fn read_input(file: &Path) -> Result<Vec<u8>> {
-    let read = || {
-        let mut bytes = Vec::new();
-        let input: Box<dyn Read> =
-            if file == Path::new("-") { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(file)?) };
-        input.take(MAX_REPLY_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
-    };
-    let bytes = read().with_context(|| format!("cannot read {}", file.display()))?;
-    ensure!(bytes.len() as u64 <= MAX_REPLY_BYTES, "{} is larger than {} MiB", file.display(), MAX_REPLY_BYTES >> 20);
-    Ok(bytes)
 }
 
 fn all_languages(arguments: &Arguments) -> Result<()> {

@@ -2,17 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use codeatlas::internal::quoted;
 use codeatlas::{DocsCode, Format, Report, Request};
 
 use super::with;
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, OutputFormat};
 use crate::output::{self, note};
 
 /// Failures past this number are only counted.
 const SHOWN_FAILURES: usize = 50;
+
+/// The file below the root that the configuration names for a report.
+type Configured<T> = fn(&T) -> Option<&str>;
 
 #[derive(Args)]
 pub struct Docs {
@@ -24,46 +27,32 @@ pub struct Docs {
 impl Docs {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
         let request = with(|docs: &mut DocsCode| docs.languages = arguments.language.clone());
-        publish(arguments, "code", request, self.check, |reference| reference.output.as_deref())
+        publish(arguments, "code", request, self.check, Some(|reference| reference.output.as_deref()))
     }
 }
 
-/// Writes a reference to `--out`, or else to the file below the root that `configured` names, or else to stdout.
+/// Writes a reference to `--out`, or else to the configured file, or else to stdout.
 pub fn publish<R: Request>(
     arguments: &Arguments,
     subject: &str,
     request: R,
     check: bool,
-    configured: fn(&R::Output) -> Option<&str>,
+    configured: Option<Configured<R::Output>>,
 ) -> Result<bool> {
-    let asked = arguments.format.map(|_| output::format(arguments, R::Output::FORMATS)).transpose()?;
+    const NO_FILE: &str = "--check needs a file to compare with; name it with --out";
+    ensure!(!check || arguments.out.is_some() || configured.is_some(), NO_FILE);
+    let asked = arguments.format.or(arguments.out.as_deref().map(format_of));
+    let asked = asked.map(|own| output::require_offered(own, R::Output::FORMATS)).transpose()?;
     output::answer(arguments, request, |printer, report, root| {
         // The configured file is not overwritten with another format.
-        let own = configured(report)
-            .map(|file| root.join(file))
-            .filter(|file| asked.is_none_or(|asked| asked == format_of(file)));
-        let file = arguments.out.clone().or(own);
-        let format = asked.or(file.as_deref().map(format_of)).unwrap_or(Format::Markdown);
-        let is_current = match (&file, check) {
-            (None, true) => bail!("--check needs a file to compare with; name it with --out, or set docs.output"),
-            (Some(file), true) => {
-                let problem = staleness(file, &output::rendered::<R>(printer, report, format)?)?;
-                let again = std::env::args_os().skip(1).filter(|word| word != "--check");
-                let again = again.map(|word| quoted(&word.to_string_lossy()));
-                let shown = shown(file).display().to_string();
-                match &problem {
-                    Some(problem) => {
-                        note(&format!("{shown} {problem}; run: codeatlas {}", again.collect::<Vec<_>>().join(" ")))
-                    }
-                    None if !arguments.quiet => note(&format!("{shown} is up to date")),
-                    None => {}
-                }
-                problem.is_none()
-            }
-            (file, false) => {
-                output::deliver::<R>(arguments, printer, report, format, file.as_deref().map(shown).as_deref())?;
-                true
-            }
+        let own = configured.and_then(|file_of| file_of(report)).map(|file| root.join(file));
+        let own = own.filter(|file| asked.is_none_or(|asked| asked == Format::from(format_of(file))));
+        let file = arguments.out.clone().or(own).map(|file| shown(&file));
+        let format = asked.or(file.as_deref().map(|file| format_of(file).into())).unwrap_or(Format::Markdown);
+        let is_current = match (file.as_deref(), check) {
+            (None, true) => bail!("{NO_FILE}, or set docs.output"),
+            (Some(file), true) => is_current(arguments, file, &output::rendered::<R>(printer, report, format)?)?,
+            (file, false) => output::deliver::<R>(arguments, printer, report, format, file).map(|()| true)?,
         };
         let failures = report.failures();
         failures.iter().take(SHOWN_FAILURES).for_each(|failure| note(failure));
@@ -77,13 +66,20 @@ pub fn publish<R: Request>(
     })
 }
 
-fn format_of(file: &Path) -> Format {
-    match file.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
-        Some("html" | "htm") => Format::Html,
-        Some("sarif") => Format::Sarif,
-        Some("json") => Format::Json,
-        _ => Format::Markdown,
-    }
+fn format_of(file: &Path) -> OutputFormat {
+    OutputFormat::of_file(file).unwrap_or(OutputFormat::Markdown)
+}
+
+/// It also says so, or how to bring the file up to date.
+fn is_current(arguments: &Arguments, file: &Path, expected: &[u8]) -> Result<bool> {
+    let Some(problem) = staleness(file, expected)? else {
+        output::remark(arguments, &format!("{} is up to date", file.display()));
+        return Ok(true);
+    };
+    let again = std::env::args_os().skip(1).filter(|word| word != "--check");
+    let again: Vec<_> = again.map(|word| quoted(&word.to_string_lossy())).collect();
+    note(&format!("{} {problem}; run: codeatlas {}", file.display(), again.join(" ")));
+    Ok(false)
 }
 
 /// From the current folder, if the file lies below it.

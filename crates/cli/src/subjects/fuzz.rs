@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::PossibleValue;
 use clap::{Arg, ArgMatches, Args, FromArgMatches, Subcommand, value_parser};
 use codeatlas::Request;
 use codeatlas::fuzz::{FuzzCode, FuzzHttp, FuzzOptions, FuzzReport, Limit, PlanSource, Profile};
 
+use super::values::one_of;
 use super::with;
 use crate::arguments::Arguments;
 use crate::output;
@@ -25,11 +26,12 @@ pub enum Fuzz {
     },
     /// An HTTP service, with Schemathesis
     Http {
-        /// Call only this operation of the target, as "METHOD /path"; repeatable
-        #[arg(long, value_name = "KEY", conflicts_with_all = ["plan", "replay"])]
+        /// Call only this operation of the target; repeatable
+        #[arg(long, value_name = "METHOD /path", conflicts_with_all = ["plan", "replay"])]
         operation: Vec<String>,
         /// How the service is exercised [default: standard]
-        #[arg(long, ignore_case = true, value_parser = profiles(), conflicts_with_all = ["plan", "replay"])]
+        #[arg(long, ignore_case = true, value_parser = one_of(Profile::ALL, profile_value))]
+        #[arg(conflicts_with_all = ["plan", "replay"])]
         profile: Option<Profile>,
         #[command(flatten)]
         options: Options,
@@ -51,7 +53,7 @@ pub struct Options {
     #[arg(long)]
     execute: bool,
     /// The same seed gives the same cases [default: one that follows from the source]
-    #[arg(long, conflicts_with_all = ["plan", "replay"])]
+    #[arg(long, value_name = "N", conflicts_with_all = ["plan", "replay"])]
     seed: Option<u64>,
     /// Write what the sandboxes print to this file, with secrets masked
     #[arg(long, value_name = "FILE", requires = "execute")]
@@ -119,12 +121,8 @@ impl FromArgMatches for LimitFlags {
     }
 }
 
-fn profiles() -> impl TypedValueParser<Value = Profile> {
-    let names =
-        PossibleValuesParser::new(Profile::ALL.iter().map(|own| PossibleValue::new(own.as_str()).help(own.about())));
-    names.try_map(|name| {
-        Profile::ALL.iter().copied().find(|own| name.eq_ignore_ascii_case(own.as_str())).ok_or("no profile")
-    })
+fn profile_value(profile: Profile) -> PossibleValue {
+    PossibleValue::new(profile.as_str()).help(profile.about())
 }
 
 fn run<R: Request<Output = FuzzReport>>(arguments: &Arguments, request: R) -> Result<bool> {

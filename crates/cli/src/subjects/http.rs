@@ -1,11 +1,10 @@
 //! The subject `http`.
 
-use std::path::PathBuf;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 use codeatlas::{BaselineHttp, CheckHttp, DiffHttp, DocsHttp, EarlierHttp, InitHttp, InspectHttp};
 
+use super::comparison::Comparison;
 use super::with;
 use crate::arguments::Arguments;
 use crate::output::run;
@@ -40,25 +39,17 @@ impl Usage {
 
 #[derive(Args)]
 pub struct Diff {
-    /// Compare with the file that `baseline http` wrote
-    #[arg(long, value_name = "FILE", conflicts_with = "base")]
-    against: Option<PathBuf>,
-    /// Compare with the merge base with this git revision, uncommitted work included
-    #[arg(long, value_name = "REV")]
-    base: Option<String>,
-    /// Fail on every change, not only on those that break clients
+    #[command(flatten)]
+    comparison: Comparison,
+    /// Take what a commit would hold now: leave out unstaged edits and untracked files
     #[arg(long)]
-    exact: bool,
+    pub staged: bool,
 }
 
 impl Diff {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
-        let mut diff = DiffHttp::new(match (&self.against, &self.base) {
-            (Some(file), _) => EarlierHttp::File(file.clone()),
-            (None, Some(revision)) => EarlierHttp::Base(revision.clone()),
-            (None, None) => bail!("there is nothing to compare with; give --base REV or --against FILE"),
-        });
-        (diff.languages, diff.exact) = (arguments.language.clone(), self.exact);
+        let mut diff = DiffHttp::new(self.comparison.earlier(EarlierHttp::File, EarlierHttp::Base)?);
+        (diff.languages, diff.exact) = (arguments.language.clone(), self.comparison.exact);
         run(arguments, diff)
     }
 }
@@ -101,11 +92,8 @@ pub struct Docs {
 
 impl Docs {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
-        if self.check && arguments.out.is_none() {
-            bail!("--check needs a file to compare with; name it with --out");
-        }
         let request = with(|docs: &mut DocsHttp| docs.languages = arguments.language.clone());
-        super::docs::publish(arguments, "http", request, self.check, |_| None)
+        super::docs::publish(arguments, "http", request, self.check, None)
     }
 }
 

@@ -1,11 +1,10 @@
 //! The commands of the subject `postgres` that need a server.
 
-use std::path::PathBuf;
-
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 use codeatlas::{BaselinePostgres, DiffPostgres, EarlierPostgres, Request, TestPostgres};
 
+use super::comparison::Comparison;
 use super::with;
 use crate::arguments::Arguments;
 
@@ -28,27 +27,16 @@ impl Server {
 
 #[derive(Args)]
 pub struct Diff {
-    /// Compare with the file that `baseline postgres` wrote
-    #[arg(long, value_name = "FILE", conflicts_with = "base")]
-    against: Option<PathBuf>,
-    /// Compare with the merge base with this git revision, uncommitted work included
-    #[arg(long, value_name = "REV")]
-    base: Option<String>,
-    /// Fail on every change, not only on those that break
-    #[arg(long)]
-    exact: bool,
+    #[command(flatten)]
+    comparison: Comparison,
     #[command(flatten)]
     server: Server,
 }
 
 impl Diff {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
-        let mut diff = DiffPostgres::new(match (&self.against, &self.base) {
-            (Some(file), _) => EarlierPostgres::File(file.clone()),
-            (None, Some(revision)) => EarlierPostgres::Base(revision.clone()),
-            (None, None) => bail!("there is nothing to compare with; give --base REV or --against FILE"),
-        });
-        (diff.target, diff.exact) = (self.server.target.clone(), self.exact);
+        let mut diff = DiffPostgres::new(self.comparison.earlier(EarlierPostgres::File, EarlierPostgres::Base)?);
+        (diff.target, diff.exact) = (self.server.target.clone(), self.comparison.exact);
         run(arguments, diff)
     }
 }
@@ -57,6 +45,6 @@ fn run<R: Request>(arguments: &Arguments, request: R) -> Result<bool> {
     if !arguments.language.is_empty() {
         bail!("a replay covers the queries of every language; leave out --language");
     }
-    codeatlas::internal::watch_interrupts().context("cannot watch for Ctrl-C")?;
+    crate::output::watch_interrupts()?;
     crate::output::run(arguments, request)
 }

@@ -4,6 +4,7 @@ pub mod api;
 pub mod architecture;
 pub mod audit;
 pub mod code;
+mod comparison;
 pub mod docs;
 pub mod fuzz;
 pub mod http;
@@ -17,5 +18,6 @@ pub mod postgres;
 pub mod proposal;
 pub mod purpose;
 pub mod testing;
+mod values;
 
 pub use codeatlas::internal::with;

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use clap::Args;
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use codeatlas::models::ModelOptions;
 use codeatlas::{
     CodeInspection, Direction, EdgeFilter, EdgeKind, FindCode, Format, InspectCode, Report, TraceCode, TracePath,
 };
 
+use super::values::{one_of, positive};
 use super::with;
 use crate::arguments::Arguments;
 use crate::output::{format, run};
@@ -118,17 +118,4 @@ impl Edges {
     fn filter(&self) -> EdgeFilter {
         with(|filter: &mut EdgeFilter| (filter.kinds, filter.resolved_only) = (self.edges.clone(), self.resolved))
     }
-}
-
-pub(super) fn positive() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..)
-}
-
-pub(super) fn one_of<T: Copy + Send + Sync>(
-    all: &'static [T],
-    name: fn(T) -> &'static str,
-) -> impl TypedValueParser<Value = T> {
-    let chosen = move |given: String| all.iter().copied().find(|own| name(*own).eq_ignore_ascii_case(&given));
-    PossibleValuesParser::new(all.iter().copied().map(name))
-        .map(move |given| chosen(given).expect("clap has checked it"))
 }

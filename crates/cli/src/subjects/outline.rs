@@ -8,7 +8,7 @@ use codeatlas::models::Shard;
 use codeatlas::{Format, InitOutline, InspectOutline, RunOutline, ScanIndex, ScanOutline};
 
 use super::models::Models;
-use super::navigation::positive;
+use super::values::positive;
 use super::with;
 use crate::arguments::Arguments;
 use crate::editor::Editor;
@@ -95,10 +95,12 @@ impl Run {
 
 impl Init {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
-        let (editor, format) = (Editor::new("primer.md")?, format(arguments, &[Format::Text, Format::Json])?);
+        // The editor's folder outlasts an error, so the arguments are checked first.
+        let (format, models) = (format(arguments, &[Format::Text, Format::Json])?, self.models.read(arguments)?);
+        let editor = Editor::new("primer.md")?;
         let drafts = editor.folder();
         let mut init = InitOutline::new(move |text| editor.edit(text));
-        (init.models, init.write) = (self.models.read(arguments)?, self.write);
+        (init.models, init.write) = (models, self.write);
         let mut goes_on = self.write && !self.no_run;
         watch_interrupts()?;
         let answered = answer(arguments, init, |printer, report, _| {

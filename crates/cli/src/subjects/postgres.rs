@@ -39,12 +39,8 @@ pub struct Docs {
 
 impl Docs {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
-        anyhow::ensure!(
-            !self.check || arguments.out.is_some(),
-            "--check needs a file to compare with; name it with --out"
-        );
         let request = with(|docs: &mut codeatlas::DocsPostgres| docs.languages = arguments.language.clone());
-        super::docs::publish(arguments, "postgres", request, self.check, |_| None)
+        super::docs::publish(arguments, "postgres", request, self.check, None)
     }
 }
 

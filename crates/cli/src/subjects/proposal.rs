@@ -12,11 +12,10 @@ use codeatlas::proposal::{
 };
 use codeatlas::purpose::{Goal, GoalDirection, Risk};
 
-use super::audit::read_input;
 use super::docs::publish;
-use super::models::{Models, time, words};
-use super::navigation::{one_of, positive};
+use super::models::Models;
 use super::purpose::Filter;
+use super::values::{one_of, positive, read_input, time, words};
 use super::with;
 use crate::arguments::Arguments;
 use crate::output::{run, run_to_end};
@@ -25,7 +24,7 @@ use crate::output::{run, run_to_end};
 pub struct Test {
     /// A source file, relative to the root
     target: String,
-    /// Its new version; - is stdin
+    /// The file that holds its new version; - is stdin
     #[arg(long, value_name = "FILE")]
     after: PathBuf,
     #[command(flatten)]
@@ -106,13 +105,13 @@ struct Gate {
     /// Have this engine grade the constraints by the code, as ENGINE or ENGINE:MODEL
     #[arg(long, value_name = "ENGINE", value_parser = engine, conflicts_with = "grader_command")]
     grader: Option<ModelOptions>,
-    /// Have this program grade them
+    /// Have this program grade the constraints
     #[arg(long, value_name = "COMMAND")]
     grader_command: Option<String>,
     /// Have this engine forecast each decision, as ENGINE or ENGINE:MODEL
     #[arg(long, value_name = "ENGINE", value_parser = engine, conflicts_with = "predictor_command")]
     predictor: Option<ModelOptions>,
-    /// Have this program forecast it
+    /// Have this program forecast each decision
     #[arg(long, alias = "predictor-llm-command", value_name = "COMMAND")]
     predictor_command: Option<String>,
 }
@@ -133,25 +132,25 @@ struct Lab {
     /// Optimise a copy in rounds, under verified isolation. The default engine is `utility`
     #[arg(long, requires_all = ["sandbox_root", "i_understand_piranha_is_destructive"])]
     piranha: bool,
-    /// The folder of that copy
+    /// The folder of the copy that --piranha works on
     #[arg(long, value_name = "DIR", requires = "piranha")]
     sandbox_root: Option<PathBuf>,
-    /// It replaces what an earlier run left in that folder
+    /// Agree that what an earlier run left in --sandbox-root is replaced
     #[arg(long, requires = "piranha")]
     i_understand_piranha_is_destructive: bool,
-    /// Each ends with its first promotion [default: 5]
+    /// How many rounds to run. Each ends with its first promotion [default: 5]
     #[arg(long, value_name = "N", value_parser = positive(), requires = "piranha")]
     rounds: Option<usize>,
-    /// Or after this many attempts [default: 10]
+    /// End a round after this many attempts [default: 10]
     #[arg(long, value_name = "N", value_parser = positive(), requires = "piranha")]
     max_attempts_per_round: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum MergeMode {
-    /// Nothing, until `apply proposal`
+    /// Wait for `apply proposal`
     Review,
-    /// It is applied
+    /// Apply it at once
     Auto,
 }
 
@@ -199,7 +198,7 @@ impl Docs {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
         let docs =
             with(|own: &mut DocsProposal| (own.objectives, own.reports) = (self.goals.read(), self.reports.clone()));
-        publish(arguments, "proposal", docs, false, |_| None)
+        publish(arguments, "proposal", docs, false, None)
     }
 }
 

@@ -13,7 +13,7 @@ use codeatlas::purpose::{
 
 use super::docs::publish;
 use super::models::Models;
-use super::navigation::one_of;
+use super::values::one_of;
 use super::with;
 use crate::arguments::Arguments;
 use crate::output::{run, run_on_stdout, run_to_end};
@@ -147,7 +147,7 @@ impl Docs {
     pub fn run(&self, arguments: &Arguments) -> Result<bool> {
         let mut docs = DocsPurpose::default();
         (docs.scope, docs.filter, docs.title) = (self.place.read(arguments), self.filter.read(), self.title.clone());
-        publish(arguments, "purpose", docs, self.check, |_| None)
+        publish(arguments, "purpose", docs, self.check, None)
     }
 }
 

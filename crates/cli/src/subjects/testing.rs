@@ -19,6 +19,9 @@ pub struct Usage {
     /// Take what changed since the merge base with this git revision, uncommitted work included
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+    /// Take what a commit would hold now: leave out unstaged edits and untracked files
+    #[arg(long)]
+    pub staged: bool,
     /// Print only the arguments for this runner, one run on each line, for `xargs -L1`
     #[arg(long, ignore_case = true)]
     runner: Option<Command>,

@@ -69,17 +69,17 @@ impl Watching {
                 // A configuration that is half written, or a merge under way, will pass.
                 Err(error) => {
                     let message = format!("error: {error:#}");
-                    if complaint.replace(message.clone()) != Some(message.clone()) {
+                    if complaint.as_ref() != Some(&message) {
                         note(&message);
                     }
-                    watched.last = None;
+                    (complaint, watched.last) = (Some(message), None);
                 }
             }
             // A failure costs the next process time, and nothing else.
             let _ = repository.save();
             let found_folders = changes.follow(watched_folders(&repository));
-            if std::mem::take(&mut is_first) && !arguments.quiet {
-                note("Watching for changes; Ctrl-C ends this");
+            if std::mem::take(&mut is_first) {
+                output::remark(arguments, "Watching for changes; Ctrl-C ends this");
             }
             if !found_folders {
                 changes.wait(git_folder.as_deref(), complaint.is_some());

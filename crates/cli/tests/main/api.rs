@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use crate::sandbox::{Outcome, Sandbox};
 
@@ -15,18 +14,10 @@ fn library() -> Sandbox {
     sandbox
 }
 
-fn commit(sandbox: &Sandbox) {
-    for line in ["init -q", "add -A", "-c user.name=Test -c user.email=test@example.com commit -qm work"] {
-        let mut git = Command::new("git");
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(sandbox.path("")).args(line.split(' '));
-        assert!(git.status().unwrap().success());
-    }
-}
-
 #[test]
 fn a_baseline_and_a_base_give_the_same_findings() {
     let sandbox = library();
-    commit(&sandbox);
+    sandbox.commit();
     assert_eq!(sandbox.run("baseline code --workspace --out .codeatlas/baselines/api.json").status, 0);
     sandbox.write("src/index.ts", "export function open(mode: string, options?: URL): void {}\n");
     let outcome = sandbox.run("diff code --workspace --against .codeatlas/baselines/api.json");
@@ -48,7 +39,7 @@ Failed: 2 changes to the public API (2 breaking)
 #[test]
 fn only_exact_fails_on_additions_and_moves() {
     let sandbox = library();
-    commit(&sandbox);
+    sandbox.commit();
     sandbox.write("src/shop.ts", SHOP);
     for index in ["export * from './shop';\n", &format!("{SHOP}export const late = true;\n")] {
         sandbox.write("src/index.ts", index);
@@ -61,13 +52,29 @@ fn only_exact_fails_on_additions_and_moves() {
 }
 
 #[test]
+fn staged_leaves_out_what_a_commit_would_not_hold() {
+    let sandbox = library();
+    sandbox.write("src/index.test.ts", "import { open } from './index';\nopen();\n");
+    sandbox.commit();
+    sandbox.write("src/index.ts", "export function open(): void {}\n");
+    let answers = || {
+        let tests = sandbox.run("usage tests --staged --format json").json();
+        (sandbox.run("diff code --staged --base HEAD").status, tests["tests"].as_array().unwrap().len())
+    };
+    assert_eq!(answers(), (0, 0));
+    sandbox.git("add -A");
+    sandbox.write("src/index.ts", SHOP);
+    assert_eq!(answers(), (1, 1));
+}
+
+#[test]
 fn a_long_signature_is_shown_where_it_differs() {
     let sandbox = library();
     let fields: String = (0..40).map(|number| format!("field{number}: URL; ")).collect();
     let write =
         |last| sandbox.write("src/index.ts", format!("export function open(options: {{ {fields}last: {last} }}) {{}}"));
     write("Date");
-    commit(&sandbox);
+    sandbox.commit();
     write("Blob");
     let text = sandbox.run("diff code --base HEAD").stdout;
     assert_eq!((text.matches("last: Date").count(), text.matches("last: Blob").count()), (2, 2), "{text}");
@@ -100,7 +107,7 @@ fn declaration_contract_reads_built_declarations_that_git_ignores() {
     sandbox.write(".gitignore", "dist\n");
     sandbox.write("dist/index.d.ts", "export * from './parts/door';\n");
     sandbox.write("dist/parts/door.d.ts", "export declare function open(): void;\n");
-    commit(&sandbox);
+    sandbox.commit();
     let paths = || {
         let json = sandbox.run("scan code --format json").json();
         json["symbols"]
@@ -114,7 +121,7 @@ fn declaration_contract_reads_built_declarations_that_git_ignores() {
     sandbox.write("codeatlas.json", r#"{ "docs": { "declaration_contract": true } }"#);
     assert_eq!(paths(), ["dist/parts/door.d.ts"]);
     // No commit holds them, so two revisions are compared by their source.
-    commit(&sandbox);
+    sandbox.commit();
     assert_eq!(sandbox.run("diff code --base HEAD --exact").status, 0);
     assert_eq!(paths(), ["dist/parts/door.d.ts"]);
     sandbox.write("codeatlas.json", "{}");

@@ -28,6 +28,7 @@ Failed: 2 gating findings, 1 advisory; 3 source files in 1 project
 See why: codeatlas trace code src/orphan.js
 ";
     assert_eq!((outcome.status, outcome.stdout.as_str(), outcome.stderr.as_str()), (1, expected, ""));
+    assert!(include_str!("../../../../README.md").contains(expected), "the README shows other output");
     assert_eq!(
         sandbox.run("check code --workspace --gates-only --format json").json()["findings"].as_array().unwrap().len(),
         2
@@ -56,6 +57,25 @@ fn exit_status_tells_gates_from_failures() {
             "{line}: {}",
             outcome.stderr
         );
+    }
+}
+
+#[test]
+fn a_mistake_names_the_way_out() {
+    let sandbox = Sandbox::new();
+    for (line, status, said) in [
+        ("find forgotten", 2, "a subject follows `find`: code\n"),
+        ("diff --base HEAD", 2, "a subject follows `diff`: code, http, postgres, architecture\n"),
+        ("check src", 2, "run: codeatlas --root src check\n"),
+        ("src", 2, "run: codeatlas --root src check\n"),
+        ("docs code --out ../api.sarif", 2, "no form `sarif`; use --format with one of text, json, markdown, html\n"),
+        ("docs purpose --check", 2, "name it with --out\n"),
+        ("check --out ../report.sarif", 1, "as JSON; for what its name says, add --format sarif\n"),
+        ("check --out ../report.json", 1, "Wrote ../report.json\n"),
+        ("scan outline --language py", 0, "--language has no effect"),
+    ] {
+        let outcome = sandbox.run(line);
+        assert!(outcome.status == status && outcome.stderr.contains(said), "{line}: {}", outcome.stderr);
     }
 }
 
@@ -89,6 +109,24 @@ fn a_baseline_hides_old_findings_wherever_they_move() {
     let outcome = sandbox.run("check code --baseline baseline.json --format json");
     assert_eq!((outcome.status, outcome.gating()), (1, vec!["src/main.js#recent".to_owned()]));
     assert_eq!(outcome.json()["baseline"], serde_json::json!({ "known": 1, "fixed": 1 }));
+}
+
+#[test]
+fn a_narrowed_check_calls_no_entry_of_a_baseline_fixed_that_it_did_not_look_for() {
+    let sandbox = Sandbox::new();
+    sandbox.run("baseline findings --out ../baseline.json");
+    fs::remove_file(sandbox.path("src/orphan.js")).unwrap();
+    sandbox.commit();
+    for (line, fixed) in [
+        ("check --language js", 1),
+        ("check --language py", 0),
+        ("check --base HEAD", 0),
+        ("check code --base HEAD", 0),
+        ("check tests", 0),
+    ] {
+        let report = sandbox.run(&format!("{line} --baseline ../baseline.json --format json")).json();
+        assert_eq!(report["baseline"]["fixed"], fixed, "{line}");
+    }
 }
 
 #[test]

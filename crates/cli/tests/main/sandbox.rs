@@ -58,6 +58,17 @@ impl Sandbox {
         file.to_str().unwrap().to_owned()
     }
 
+    pub fn git(&self, line: &str) {
+        let mut git = Command::new("git");
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(self.path(""));
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]).args(line.split(' '));
+        assert!(git.output().unwrap().status.success(), "git {line}");
+    }
+
+    pub fn commit(&self) {
+        ["init -q -b main", "add -A", "commit -qm work"].iter().for_each(|line| self.git(line));
+    }
+
     /// What a script left in `$HERE`.
     pub fn noted(&self, name: &str) -> String {
         fs::read_to_string(self.beside("bin").join(name)).unwrap_or_default()

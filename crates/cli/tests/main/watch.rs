@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::Child;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -43,18 +43,6 @@ impl Drop for Watcher {
     }
 }
 
-fn git(sandbox: &Sandbox, line: &str) {
-    let mut git = Command::new("git");
-    git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(sandbox.path("")).stdout(Stdio::null());
-    assert!(
-        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"])
-            .args(line.split(' '))
-            .status()
-            .unwrap()
-            .success()
-    );
-}
-
 #[test]
 fn atomic_saves_and_new_folders_are_seen() {
     for options in ["", " --poll 20"] {
@@ -80,18 +68,18 @@ fn atomic_saves_and_new_folders_are_seen() {
 #[test]
 fn branches_and_commits_are_seen() {
     let sandbox = Sandbox::new();
-    ["init -q -b main", "add -A", "commit -qm one", "switch -qc work"].iter().for_each(|line| git(&sandbox, line));
+    ["init -q -b main", "add -A", "commit -qm one", "switch -qc work"].iter().for_each(|line| sandbox.git(line));
     sandbox.write("lib/extra.js", "");
     let watcher = Watcher::start(&sandbox, "watch code --format json");
     let against_head = Watcher::start(&sandbox, "watch code --base HEAD --format json");
     against_head.until_gating(&["lib/extra.js"]);
-    ["add -A", "commit -qm two"].iter().for_each(|line| git(&sandbox, line));
+    ["add -A", "commit -qm two"].iter().for_each(|line| sandbox.git(line));
     against_head.until_gating(&[]);
     for _ in 0..2 {
         watcher.until_gating(&[&["lib/extra.js"], &DEAD[..]].concat());
-        git(&sandbox, "switch -q main");
+        sandbox.git("switch -q main");
         watcher.until_gating(&DEAD);
-        git(&sandbox, "switch -q work");
+        sandbox.git("switch -q work");
     }
     sandbox.write("lib/more.js", "");
     against_head.until_gating(&["lib/more.js"]);
