@@ -167,19 +167,8 @@ impl<K: Syntax> Grammar<K> {
     pub fn parse_part<'s>(&self, text: &'s str, input: &[u8], offset: usize) -> Result<Tree<'s, K>, Refusal> {
         // Error recovery can take quadratic time. Counting steps, not seconds, keeps the answer reproducible.
         let allowed = 2000 + input.len() / 8;
-        let mut steps_left = allowed.min(MAX_STEPS);
-        let mut step = |_: &tree_sitter::ParseState| {
-            steps_left = steps_left.saturating_sub(1);
-            if steps_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
         let squeezed = Squeezed::new(input, self.indentation_matters);
-        let input = &squeezed.bytes;
-        let parse = || {
-            let mut parser = tree_sitter::Parser::new();
-            parser.set_language(self.language_for(input.len())).ok()?;
-            let options = tree_sitter::ParseOptions::new().progress_callback(&mut step);
-            parser.parse_with_options(&mut |start, _| input.get(start..).unwrap_or_default(), None, Some(options))
-        };
+        let parse = || self.run_parser(&squeezed.bytes, allowed.min(MAX_STEPS));
         // SAFETY: The parser ends with its closure, and the flat tree refers to nothing of tree-sitter's.
         let flat = unsafe { arena::scope(parse, |parsed| self.flatten(parsed, text, squeezed.positions(offset))) };
         flat.unwrap_or_else(|| match allowed > MAX_STEPS {
@@ -188,12 +177,33 @@ impl<K: Syntax> Grammar<K> {
         })
     }
 
-    /// Both give the same trees.
-    fn language_for(&self, bytes: usize) -> &tree_sitter::Language {
-        match self.parsed_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes > EXPAND_AFTER_BYTES {
-            true => self.expanded.get_or_init(|| native::expanded(&self.language)),
-            false => &self.language,
+    /// Gives nothing once the steps are used up.
+    fn run_parser(&self, input: &[u8], steps: usize) -> Option<tree_sitter::Tree> {
+        let run = |language: &tree_sitter::Language, recovers: bool| {
+            let (mut steps_left, mut met_error) = (steps, false);
+            let mut step = |state: &tree_sitter::ParseState| {
+                (steps_left, met_error) = (steps_left.saturating_sub(1), state.has_error());
+                if steps_left == 0 || met_error && !recovers {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            };
+            let mut parser = tree_sitter::Parser::new();
+            parser.set_language(language).expect("the grammars suit this tree-sitter");
+            let options = tree_sitter::ParseOptions::new().progress_callback(&mut step);
+            let read = &mut |start, _| input.get(start..).unwrap_or_default();
+            let tree = parser.parse_with_options(read, None, Some(options));
+            let has_error = tree.as_ref().map_or(met_error, |tree| tree.root_node().has_error());
+            (tree, has_error)
+        };
+        if self.parsed_bytes.fetch_add(input.len(), Ordering::Relaxed) + input.len() > EXPAND_AFTER_BYTES {
+            // Recovery from an error depends on the order of a row, and no tree may depend on what was parsed before.
+            if let (tree, false) = run(self.expanded.get_or_init(|| native::expanded(&self.language)), false) {
+                return tree;
+            }
         }
+        run(&self.language, true).0
     }
 
     fn flatten<'s>(

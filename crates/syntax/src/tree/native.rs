@@ -39,7 +39,7 @@ pub(super) fn list_nodes(tree: &Tree) -> Vec<Visible> {
 }
 
 /// The same grammar with a parse table that is indexed, where most of the original's rows are searched. It takes up to
-/// 5 MiB, which are never freed.
+/// 5 MiB, which are never freed. Only text without errors is sure to get the same tree.
 pub(super) fn expanded(language: &Language) -> Language {
     let language = language.clone().into_raw();
     // SAFETY: Our grammars are static. The table has the length that was asked for, and lives as long as the copy.
@@ -51,7 +51,10 @@ pub(super) fn expanded(language: &Language) -> Language {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::Ordering;
+
     use super::*;
+    use crate::tree::{EXPAND_AFTER_BYTES, Grammar};
 
     /// Each has aliases, fields of hidden nodes, and extras.
     fn samples() -> [(Language, &'static str); 6] {
@@ -96,15 +99,18 @@ mod tests {
     }
 
     #[test]
-    fn the_shortcuts_give_what_a_cursor_finds_in_whole_and_damaged_text() {
+    fn the_shortcuts_give_what_a_cursor_finds_whatever_was_parsed_before() {
         for (language, sample) in samples() {
-            let (faster, sample) = (expanded(&language), sample.as_bytes());
+            let (grammar, sample) =
+                (Grammar::<crate::python::detailed::Kind>::new(language.clone()), sample.as_bytes());
+            grammar.parsed_bytes.store(EXPAND_AFTER_BYTES, Ordering::Relaxed);
             let cut = (0..sample.len()).map(|end| sample[..end].to_vec());
             let holed = (0..sample.len() - 3).map(|at| [&sample[..at], &sample[at + 3..]].concat());
             for text in cut.chain(holed).chain([[sample, b"\n"].concat().repeat(40)]) {
                 let mut expected = Vec::new();
                 visit(&mut parse(&language, &text).walk(), &mut expected);
-                assert_eq!(list_nodes(&parse(&faster, &text)), expected, "{}", String::from_utf8_lossy(&text));
+                let listed = list_nodes(&grammar.run_parser(&text, usize::MAX).unwrap());
+                assert_eq!(listed, expected, "{}", String::from_utf8_lossy(&text));
             }
         }
     }
