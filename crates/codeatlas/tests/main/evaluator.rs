@@ -160,3 +160,12 @@ fn a_file_that_cannot_be_read_whole_is_a_boundary() {
         assert!(boundaries.iter().any(|one| one.kind == kind && one.path == "web/main.js"), "{boundaries:?}");
     }
 }
+
+#[test]
+fn a_decorator_that_ends_like_an_accessor_makes_none() {
+    let class = "const reset = (own) => own, widget = reset;\n\
+        class Paths { @reset one() { return '/one'; } @widget two() { return '/two'; } get three() { return '/three'; } }";
+    let routes =
+        "const all = new Paths();\nfor (const path of [all.one(), all.two(), all.three]) app.get(path, () => {});";
+    assert_eq!(paths(&around(&format!("{class}\n{routes}"))), ["/after", "/before", "/one", "/three", "/two"]);
+}

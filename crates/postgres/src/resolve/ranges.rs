@@ -8,6 +8,8 @@ use crate::sql::{Qualified, Tree, output_name, strings, type_text, typed};
 
 /// Every table has these.
 const SYSTEM_COLUMNS: [&str; 6] = ["ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"];
+/// Built-in functions of a whole row. `count` is left out: `t.count` nearly always meant a column.
+const ROW_FUNCTIONS: [&str; 6] = ["to_json", "to_jsonb", "row_to_json", "json_agg", "jsonb_agg", "array_agg"];
 
 /// What one query can name.
 #[derive(Default)]
@@ -111,7 +113,9 @@ impl Resolver<'_> {
         } else {
             let Some(range) = self.range(qualifier) else { return Output::default() };
             // `row.f` also calls `f(row)`.
-            is_open = range.shape.is_open || self.catalog.functions.iter().any(|function| function.name == name);
+            is_open = range.shape.is_open
+                || ROW_FUNCTIONS.contains(&name)
+                || self.catalog.functions.iter().any(|function| function.name == name);
             (found, tables) = (range.shape.field(name).cloned(), range.table.iter().cloned().collect());
         }
         match found {

@@ -23,6 +23,7 @@ fn uses(statement: &str) -> String {
 fn valid_statements_miss_nothing() {
     for statement in [
         "SELECT name AS n, p, ctid, (SELECT town FROM owners o WHERE o.owner = id) FROM pets p GROUP BY n ORDER BY n",
+        "SELECT p.to_jsonb FROM pets p",
         "WITH RECURSIVE up (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up) SELECT n FROM up UNION SELECT id FROM pets ORDER BY n",
         "SELECT key, x, column1 FROM pets, jsonb_each('{}'), LATERAL (SELECT id AS x) s, (VALUES (1)) v",
         "INSERT INTO pets AS p (id, name) VALUES (1, 'a') ON CONFLICT (id) DO UPDATE SET name = excluded.name || p.name RETURNING *",

@@ -119,7 +119,7 @@ impl<'t> Lowerer<'_, '_, 't> {
             let decorators = whole.children().filter(|child| child.kind() == Kind::Decorator);
             for decorator in decorators.filter_map(|decorator| decorator.children().next()) {
                 is_static |= decorator.text() == "staticmethod";
-                if split_attribute(decorator).is_some_and(|(property, _)| property.text() == name) {
+                if this.extends_namesake(decorator, name) {
                     continue;
                 }
                 if let Some(decl) = decl {
@@ -139,6 +139,15 @@ impl<'t> Lowerer<'_, '_, 't> {
             }
             this.scopes.leave(mark);
         });
+    }
+
+    /// Whether a decorator adds to an earlier definition of the same name, as `@size.setter` does. In a class,
+    /// `@show.register` may mean the module's `show`.
+    fn extends_namesake(&self, decorator: Node<'t>, name: &str) -> bool {
+        let is_ambiguous = self.context.level != Level::Module && self.globals.contains_key(name);
+        split_attribute(decorator).is_some_and(|(object, method)| {
+            object.text() == name && (!is_ambiguous || matches!(method, "getter" | "setter" | "deleter"))
+        })
     }
 
     pub(super) fn type_alias(&mut self, statement: Node<'t>) {

@@ -25,7 +25,6 @@ impl<'t> Coder<'t> {
             body => self.optional(body),
         };
         self.qualifier = qualifier;
-        let before = own_name.and_then(|own| node.text().get(..own.range().start - node.range().start));
         Function {
             name: own_name.and_then(Node::key).unwrap_or(name).into(),
             symbol: self.symbol.clone(),
@@ -33,7 +32,7 @@ impl<'t> Coder<'t> {
             receiver: (node.kind() != Kind::Arrow).then(this),
             parameters,
             decorators: Vec::new(),
-            getter: node.kind() == Kind::Method && before.is_some_and(|marks| marks.trim_end().ends_with("get")),
+            getter: node.kind() == Kind::Method && own_name.is_some_and(|own| follows(node, own, "get")),
             body,
         }
     }
@@ -73,10 +72,9 @@ impl<'t> Coder<'t> {
             }
             let mut decorators = std::mem::take(&mut decorators);
             let Some((key, name)) = member_name(member).and_then(|key| Some((key, key.key()?))) else { continue };
-            let is_setter = member.text()[..key.range().start - member.range().start].trim_end().ends_with("set");
             match (member.kind(), member.field(Field::Value)) {
                 (Kind::Method, _) if name == CONSTRUCTOR => constructor = Some(member),
-                (Kind::Method, _) if !is_setter => {
+                (Kind::Method, _) if !follows(member, key, "set") => {
                     decorators.extend(self.decorators(member));
                     let method = self.declaring(name, |coder| coder.function(member, name, decorators));
                     class.body.push(Expr::bind(name, method));
@@ -129,6 +127,12 @@ impl<'t> Coder<'t> {
         }
         function
     }
+}
+
+/// Whether a keyword stands right before the name of a member. A decorator may end in the same letters.
+fn follows(member: Node<'_>, name: Node<'_>, keyword: &str) -> bool {
+    let before = member.text().get(..name.range().start - member.range().start);
+    before.and_then(|text| text.split_whitespace().next_back()) == Some(keyword)
 }
 
 fn this() -> Parameter {
