@@ -84,11 +84,13 @@ fn edit(project: &Project, file: &str, from: &str, to: &str) {
 #[test]
 fn tracked_source_in_any_language_is_covered_and_the_rest_has_a_reason() {
     let project = Project::new("-- .gitattributes --\napi/** linguist-generated\napi/own.rb -linguist-generated\n");
-    let covered = ["Dockerfile", "Main.CS", "api/own.rb", "db/migrations/1.sql", "deploy", "é x/lib.zig"];
+    let covered =
+        ["Dockerfile", "License.java", "Main.CS", "api/own.rb", "db/migrations/1.sql", "deploy", "é x/lib.zig"];
     let skipped = [
         (".env.production", "not_source"),
         ("Data/Migrations/Init.cs", "generated"),
         ("Form.Designer.cs", "generated"),
+        ("LICENSE.BSD", "not_source"),
         ("README.md", "not_source"),
         ("api/client.rb", "generated"),
         ("app.min.js", "generated"),
@@ -109,6 +111,18 @@ fn tracked_source_in_any_language_is_covered_and_the_rest_has_a_reason() {
     assert_eq!(names(&project, UnitState::Open), covered);
     let found: Vec<_> = scan(&project).skipped.into_iter().map(|own| (own.path, own.reason.as_str())).collect();
     assert!(skipped.iter().all(|(path, reason)| found.contains(&(path.to_string(), reason))), "{found:?}");
+}
+
+#[test]
+fn a_file_that_is_too_large_is_unreadable_only_if_it_would_be_audited() {
+    let project = Project::new("");
+    let lens = r#"{ "id": "all", "prompt": "Defects.", "exclude": ["aside.c"] }"#;
+    project.write("codeatlas.json", format!(r#"{{ "ignore": ["ignored.c"], "audit": {{ "lenses": [{lens}] }} }}"#));
+    for name in ["aside.c", "ignored.c", "wanted.c"] {
+        std::fs::File::create(project.root().join(name)).unwrap().set_len(5 << 20).unwrap();
+    }
+    let skipped = scan(&project).skipped.into_iter().filter(|own| own.path.ends_with(".c"));
+    assert_eq!(skipped.map(|own| own.reason.as_str()).collect::<Vec<_>>(), ["no_lens", "excluded", "unreadable"]);
 }
 
 #[test]

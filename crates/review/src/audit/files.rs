@@ -116,9 +116,9 @@ fn is_source(file: &str, text: &str) -> bool {
     match path::extension(&name) {
         _ if Language::of_path(file).is_some() || SOURCE_NAMES.contains(&name.as_str()) => true,
         // Such as `.env.production`, which may hold secrets.
-        _ if name.starts_with('.') || name.starts_with("license") || name.starts_with("copying") => {
-            text.starts_with("#!")
-        }
+        _ if name.starts_with('.') => text.starts_with("#!"),
+        // Such as `COPYING.LESSER`, and not `LicenseService.java`.
+        _ if ["LICENSE", "LICENCE", "COPYING"].iter().any(|start| path::file_name(file).starts_with(start)) => false,
         Some(extension) => !DATA_EXTENSIONS.contains(&extension),
         None => text.starts_with("#!"),
     }

@@ -99,8 +99,14 @@ impl Plan {
                 include.admits(&file.path) && !exclude.matches(&file.path) && (settings.lenses[at].tests || !is_test)
             };
             let set: Vec<usize> = (0..scopes.len()).filter(applies).collect();
-            let reason = reason.or(ignored.contains(&file.id).then_some(SkipReason::Excluded));
-            match reason.or(set.is_empty().then_some(SkipReason::NoLens)) {
+            let reason = match reason {
+                Some(SkipReason::NotSource) => reason,
+                _ if ignored.contains(&file.id) => Some(SkipReason::Excluded),
+                // An unreadable file gates, so that is the reason only for one that would be audited.
+                None | Some(SkipReason::Unreadable) if set.is_empty() => Some(SkipReason::NoLens),
+                _ => reason,
+            };
+            match reason {
                 Some(reason) => skipped.push(SkippedFile { path: file.path.to_string(), reason }),
                 None => {
                     let chosen = |set: &Vec<usize>| set.iter().map(|&at| settings.lenses[at].clone()).collect();
