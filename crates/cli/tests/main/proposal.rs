@@ -85,6 +85,8 @@ fn a_kill_at_any_step_leaves_one_version_and_a_ledger_that_agrees() {
         .as_str()
         .unwrap()
         .to_owned();
+    // It is named as a temporary file is, and must stay.
+    fs::write(sandbox.path("shop/.cart.py.backup"), "mine").unwrap();
     let is_applied = || sandbox.run("docs proposal --format json").json()["proposals"][0]["state"] == "applied";
     for calls in ["write", "pwrite64", "fsync,fdatasync", "/^rename", "/^unlink", "fchmod"] {
         for step in 1.. {
@@ -103,7 +105,7 @@ fn a_kill_at_any_step_leaves_one_version_and_a_ledger_that_agrees() {
                 seen.extend((!status.success()).then(|| (verb, source() == versions[1])));
                 assert_eq!(sandbox.run(&format!("{verb} proposal {id}")).status, 0);
                 assert!(is_applied() == (verb == "apply") && source() == versions[usize::from(verb == "apply")]);
-                assert_eq!(fs::read_dir(sandbox.path("shop")).unwrap().count(), 3);
+                assert_eq!(fs::read_dir(sandbox.path("shop")).unwrap().count(), 4);
                 !status.success()
             });
             if killed == [false; 2] {

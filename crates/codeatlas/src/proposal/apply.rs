@@ -6,6 +6,7 @@
 use std::io;
 use std::path::Path;
 
+use codeatlas_host::Ledger;
 use codeatlas_model::ledger::{State, Subject};
 use codeatlas_model::sha256;
 use codeatlas_report::Report;
@@ -83,7 +84,10 @@ impl Repository {
         let (mut ledger, rows) = (self.ledger_for(Subject::Proposal, None)?, self.proposals()?);
         // Once the file changes again, it no longer tells what an earlier process did.
         for (proposal, owed) in rows.iter().filter_map(|row| Some((&row.proposal, row.owed?))) {
-            self.read_target(proposal).iter().for_each(|_| remove_leftovers(&self.root().join(&proposal.target)));
+            if self.read_target(proposal).is_ok() {
+                let versions = [stored_text(&ledger, &proposal.before)?, stored_text(&ledger, &proposal.after)?];
+                remove_leftovers(&self.root().join(&proposal.target), &versions);
+            }
             ledger.add(Subject::Proposal, &[entry(proposal, owed, Vec::new())]).map_err(unusable)?;
         }
         let proposal = named(rows.iter().map(|row| &row.proposal), typed)?;
@@ -93,11 +97,8 @@ impl Repository {
         } else {
             (after, before, State::Reverted)
         };
-        let (now, mut bytes) = (sha256(self.read_target(proposal)?), None);
-        ledger.visit(Subject::File, Some(to), &mut |entry| bytes = Some(entry.body)).map_err(unusable)?;
-        let bytes = bytes
-            .filter(|own| sha256(own) == *to)
-            .ok_or_else(|| wrong(format!("the ledger lacks the text of {id}")))?;
+        let now = sha256(self.read_target(proposal)?);
+        let bytes = stored_text(&ledger, to)?.ok_or_else(|| wrong(format!("the ledger lacks the text of {id}")))?;
         let change = |written| Ok(ProposalChange { id: id.clone(), target: target.clone(), state, written });
         match proposal.state {
             _ if proposal.decision == Decision::Reject => {
@@ -141,12 +142,23 @@ fn named<'a>(all: impl Iterator<Item = &'a Proposal>, typed: &str) -> Result<&'a
     }
 }
 
-/// A write that was cut off leaves its temporary file, which is `.NAME.` and six letters or digits.
-fn remove_leftovers(file: &Path) {
+/// The version of a file that has this SHA-256.
+fn stored_text(ledger: &Ledger, digest: &str) -> Result<Option<Vec<u8>>, Error> {
+    let mut bytes = None;
+    ledger.visit(Subject::File, Some(digest), &mut |entry| bytes = Some(entry.body)).map_err(unusable)?;
+    Ok(bytes.filter(|own| sha256(own) == digest))
+}
+
+/// A write that was cut off leaves its temporary file, which is `.NAME.` and six letters or digits. A user's
+/// `.NAME.backup` is named alike, so only a file that holds the start of one of the `versions` goes.
+fn remove_leftovers(file: &Path, versions: &[Option<Vec<u8>>]) {
+    let is_copy = |bytes: Vec<u8>| versions.iter().flatten().any(|own| own.starts_with(&bytes));
     let start = format!(".{}.", file.file_name().unwrap_or_default().to_string_lossy());
     let is_temporary = |rest: &str| rest.len() == 6 && rest.bytes().all(|own| own.is_ascii_alphanumeric());
     for entry in file.parent().and_then(|own| std::fs::read_dir(own).ok()).into_iter().flatten().flatten() {
-        if entry.file_name().to_string_lossy().strip_prefix(&start).is_some_and(is_temporary) {
+        if entry.file_name().to_string_lossy().strip_prefix(&start).is_some_and(is_temporary)
+            && std::fs::read(entry.path()).is_ok_and(is_copy)
+        {
             let _ = std::fs::remove_file(entry.path());
         }
     }

@@ -177,14 +177,20 @@ impl Commands {
     /// A whole path into the repository would run the code as it was.
     fn in_copy(&self, line: &str) -> String {
         let root = self.disk.root.to_string_lossy();
-        let mut parts = line.split(&*root);
-        let moved = |rest: &str| {
-            let below = rest.split(|c: char| c.is_whitespace() || "'\":;".contains(c)).next().unwrap_or("");
-            let is_copied =
-                (below.is_empty() || below.starts_with('/')) && self.folder.join(format!(".{below}")).exists();
-            [if is_copied { "." } else { &*root }, rest].concat()
-        };
-        parts.next().unwrap_or("").to_owned() + &parts.map(moved).collect::<String>()
+        let ends_word = |c: char| c.is_whitespace() || "'\":;&|()<>,".contains(c);
+        let (mut moved, mut done) = (String::new(), 0);
+        for (at, _) in line.match_indices(&*root) {
+            let before = line[..at].rsplit(|c| ends_word(c) || c == '=').next().unwrap_or("");
+            let below = line[at + root.len()..].split(ends_word).next().unwrap_or("");
+            // With the root `/app`, `-I/app` names it, and `src/app` does not.
+            let starts_path = before.is_empty() || before.starts_with('-') && !before.contains('/');
+            let is_inside = below.is_empty() || below.starts_with('/');
+            if starts_path && is_inside && self.folder.join(format!(".{below}")).exists() {
+                moved.extend([&line[done..at], "."]);
+                done = at + root.len();
+            }
+        }
+        moved + &line[done..]
     }
 }
 

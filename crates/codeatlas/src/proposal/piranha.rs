@@ -69,13 +69,9 @@ impl Piranha {
     pub(super) fn run(&self, repository: &mut Repository, request: &RunProposal) -> Result<ProposalRun, Error> {
         if request.gate.auto_merge {
             return Err(wrong("Piranha never changes the source; apply its proposals afterwards"));
-        } else if request
-            .gate
-            .test_command
-            .clone()
-            .or(repository.current_config()?.proposal.test_command)
-            .is_none_or(|own| own.trim().is_empty())
-        {
+        }
+        let test_command = request.gate.test_command.clone().or(repository.current_config()?.proposal.test_command);
+        if test_command.is_none_or(|own| own.trim().is_empty()) {
             return Err(wrong("Piranha needs tests of behaviour; give --test-command"));
         }
         let (root, _lock) = self.own(repository.root())?;
@@ -115,9 +111,12 @@ impl Piranha {
         }
         let opened = std::fs::File::open(&marker).and_then(|lock| Ok((root.canonicalize()?, lock)));
         let (real, lock) = opened.map_err(|cause| Error::io("open", &root, cause))?;
-        // It would be written through.
+        if lock.try_lock().is_err() {
+            return refuse("is in use");
+        }
+        // If it were a link, it would be written through.
         let _ = std::fs::remove_file(real.join("champion.patch"));
-        if lock.try_lock().is_ok() { Ok((real, lock)) } else { refuse("is in use") }
+        Ok((real, lock))
     }
 }
 

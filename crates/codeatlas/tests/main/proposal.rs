@@ -121,6 +121,32 @@ fn what_is_not_known_is_no_merge() {
 }
 
 #[test]
+fn contracts_and_zones_also_hold_code_that_is_in_no_function() {
+    let project = shop();
+    let block = |symbol: &str, authority: &str, risk: &str| {
+        format!(
+            "# @codeatlas-purpose v1\n# symbol: {symbol}\n# authority: {authority}\n# source_basis: author\n\
+             # purpose: Sets a rate.\n# effects: none\n# constraint: The bank sets it.\n# risk: {risk}\n# @codeatlas-end\n"
+        )
+    };
+    let added = [
+        block("TAX", "frozen", "low") + "TAX = [1]\n",
+        block("Rates", "frozen", "low") + "class Rates:\n    usual = [2]\n",
+        block("Till", "reviewed", "high") + "class Till:\n    def ring(self):\n        return [3]\n",
+    ];
+    project.write(TARGET, source(&project) + &added.concat());
+    let mut options = gate();
+    options.test_command = Some("true".to_owned());
+    let first_reason = |from| judge(&project, (from, "[9]"), options.clone()).reasons.remove(0).message;
+    assert_eq!(first_reason("[1]"), "The contract of `TAX` is frozen");
+    assert_eq!(first_reason("[2]"), "The contract of `Rates` is frozen");
+    assert_eq!(first_reason("[3]"), "The risk is high, and may be medium: the contract of `Till` says so");
+    assert_eq!(judge(&project, ("cost 50", "cost 5"), options.clone()).decision, Decision::Merge);
+    project.write("codeatlas.json", r#"{ "purpose": { "prohibited": ["shop/"] } }"#);
+    assert_eq!(first_reason("cost 50"), "The file is a prohibited zone: `purpose.prohibited` names it");
+}
+
+#[test]
 fn the_commands_see_the_copy_and_never_the_source() {
     let (project, mut options) = (shop(), gate());
     project.write(".gitignore", "node_modules\n.env\n");
@@ -130,7 +156,8 @@ fn the_commands_see_the_copy_and_never_the_source() {
     std::os::unix::fs::symlink("../shop", project.root().join("node_modules/shop")).unwrap();
     let root = project.root().canonicalize().unwrap();
     let line = format!(
-        "grep -q yet node_modules/shop/cart.py && grep -q yet {}/{TARGET} && ls node_modules/left .env && rm -r tests",
+        "grep -q yet node_modules/shop/cart.py && grep -q yet {0}/{TARGET} && (cd {0}&& grep -q yet {TARGET}) \
+         && test src{0} != src. && ls node_modules/left .env && rm -r tests",
         root.display()
     );
     options.test_command = Some(line);

@@ -74,6 +74,13 @@ fn each_fault_is_named_with_its_line() {
 }
 
 #[test]
+fn a_file_of_declarations_needs_no_contract() {
+    let project = Project::new("");
+    ["a.d.ts", "b.d.mts", "c.d.cts"].into_iter().for_each(|file| project.write(file, "export declare const a: 1\n"));
+    assert_eq!(messages(&project), [""; 0]);
+}
+
+#[test]
 fn a_contract_reads_the_same_however_it_is_typed() {
     let read = |file: &str, text: String| {
         let project = Project::new("");

@@ -2,10 +2,10 @@
 
 use codeatlas_model::config::purpose::Risk;
 
-use super::evidence::Change;
+use super::evidence::{Change, Version};
 use super::record::Decision::{Merge, Reject, Review};
-use super::record::{Dimension, GateStatus, Grade, MetricChange, Proposal, ProposalEvidence, ProposalState};
-use crate::purpose::{Authority, EDITABLE, LOCKED, PurposeContract};
+use super::record::{Decision, Dimension, GateStatus, Grade, MetricChange, Proposal, ProposalEvidence, ProposalState};
+use crate::purpose::{Authority, EDITABLE, LOCKED, PurposeContract, named};
 
 /// A change of more lines than these is of medium risk, or of high risk.
 const MANY_LINES: [usize; 2] = [50, 200];
@@ -50,7 +50,7 @@ impl Proposal {
 impl Rules {
     /// All that is known before any command runs. The proposal has its evidence.
     pub fn judge_text(self, proposal: &mut Proposal, change: &Change<'_>) {
-        let doubt = if self.piranha { Reject } else { Review };
+        let doubt = self.doubt();
         if change.before.contracts.parses && !change.after.contracts.parses {
             // What else is said of a broken file would be noise.
             proposal.evidence =
@@ -60,6 +60,7 @@ impl Rules {
             proposal.object(doubt, Dimension::Compile, "The file cannot be parsed, so little is known of the change");
         }
         self.judge_contracts(proposal, change);
+        self.judge_zones(proposal, change.before);
         let evidence = proposal.evidence.clone();
         for (all, decision, dimension) in [
             (evidence.api_breaks, Reject, Dimension::Api),
@@ -76,7 +77,7 @@ impl Rules {
 
     /// The rest, once the proposal has its grades, gates and metrics.
     pub fn judge_runs(self, proposal: &mut Proposal, change: &Change<'_>) {
-        let doubt = if self.piranha { Reject } else { Review };
+        let doubt = self.doubt();
         for own in proposal.constraints.clone().into_iter().filter(|own| own.grade != Grade::Pass) {
             let message =
                 format!("{} \"{}\" of {}: {}", own.grade, own.constraint, named(own.symbol.as_deref()), own.reason);
@@ -112,8 +113,13 @@ impl Rules {
         }
     }
 
+    /// The decision on what is unknown, or is a person's to decide.
+    fn doubt(self) -> Decision {
+        if self.piranha { Reject } else { Review }
+    }
+
     fn judge_contracts(self, proposal: &mut Proposal, Change { before, after }: &Change<'_>) {
-        let (changed, doubt) = (proposal.evidence.changed_sections.clone(), if self.piranha { Reject } else { Review });
+        let (changed, doubt) = (proposal.evidence.changed_sections.clone(), self.doubt());
         let mut object = |decision, message: String| proposal.object(decision, Dimension::Contract, message);
         if before.contracts.get(None).is_none() {
             object(doubt, "The file had no valid contract to keep; see `check purpose`".to_owned());
@@ -132,9 +138,9 @@ impl Rules {
                 object(Reject, format!("The contract of {name} is frozen"));
             }
             let Some(new) = after.contracts.get(symbol) else {
-                let stays = symbol.is_none_or(|own| after.sections.contains_key(own));
-                (stays && !after.contracts.has(symbol))
-                    .then(|| object(Reject, format!("The contract of {name} is gone")));
+                if symbol.is_none_or(|own| after.sections.contains_key(own)) && !after.contracts.has(symbol) {
+                    object(Reject, format!("The contract of {name} is gone"));
+                }
                 continue;
             };
             for (fields, decision) in [(LOCKED, Reject), (EDITABLE, doubt)] {
@@ -142,30 +148,34 @@ impl Rules {
                 edited.for_each(|field| object(decision, format!("`{field}` changed in the contract of {name}")));
             }
         }
-        for new in after
-            .contracts
-            .valid
-            .iter()
-            .filter(|own| own.authority != Authority::Draft && !before.contracts.has(own.symbol.as_deref()))
-        {
-            object(
-                doubt,
-                format!("The new contract of {} calls itself {}", named(new.symbol.as_deref()), new.authority),
-            );
+        let added = after.contracts.valid.iter().filter(|own| !before.contracts.has(own.symbol.as_deref()));
+        for new in added.filter(|own| own.authority != Authority::Draft) {
+            let name = named(new.symbol.as_deref());
+            object(doubt, format!("The new contract of {name} calls itself {}", new.authority));
         }
-        for (section, reason) in
-            changed.iter().filter_map(|own| Some((own, before.sections.get(own)?.prohibition.as_ref()?)))
-        {
-            proposal.object(doubt, Dimension::Risk, format!("`{section}` is a prohibited zone: {reason}"));
+    }
+
+    fn judge_zones(self, proposal: &mut Proposal, before: &Version) {
+        let zone = |symbol: &String| {
+            let reason = before.sections.get(symbol)?.prohibition.as_ref()?;
+            Some(format!("`{symbol}` is a prohibited zone: {reason}"))
+        };
+        let mut zones: Vec<String> = proposal.evidence.changed_sections.iter().filter_map(zone).collect();
+        if zones.is_empty() && before.is_prohibited {
+            zones.push("The file is a prohibited zone: `purpose.prohibited` names it".to_owned());
         }
+        zones.into_iter().for_each(|message| proposal.object(self.doubt(), Dimension::Risk, message));
     }
 }
 
 /// The highest that anything gives, and what gives it.
 fn risk(proposal: &Proposal, Change { before, after }: &Change<'_>) -> (Risk, String) {
     let of_file = before.contracts.get(None);
-    let touched =
-        proposal.evidence.changed_sections.iter().filter_map(|own| before.contracts.get(Some(own)).or(of_file));
+    let nearest = |symbol: &String| {
+        let mut owners = std::iter::successors(Some(symbol.as_str()), |own| Some(own.rsplit_once('.')?.0));
+        owners.find_map(|own| before.contracts.get(Some(own))).or(of_file)
+    };
+    let touched = proposal.evidence.changed_sections.iter().filter_map(nearest);
     let contracts = touched.chain(of_file.filter(|_| before.rest != after.rest));
     let stated =
         |own: &PurposeContract| (own.risk, format!("the contract of {} says so", named(own.symbol.as_deref())));
@@ -181,8 +191,4 @@ fn risk(proposal: &Proposal, Change { before, after }: &Change<'_>) -> (Risk, St
         .chain(untested)
         .max_by_key(|(risk, _)| *risk)
         .expect("there is one")
-}
-
-fn named(symbol: Option<&str>) -> String {
-    symbol.map_or("the file".to_owned(), |own| format!("`{own}`"))
 }

@@ -6,13 +6,12 @@ use codeatlas_db::editing::{python_reach, python_size, python_without};
 use codeatlas_db::{FileId, Repo};
 use codeatlas_model::Language;
 use codeatlas_model::contract::{Compatibility, Contract, Effect};
-use codeatlas_model::facts::Visibility;
+use codeatlas_model::facts::{Span, Visibility};
 use codeatlas_model::finding::Finding;
 use codeatlas_model::{FindingKind, purpose};
 
 use super::record::ProposalEvidence;
-use crate::patterns::Patterns;
-use crate::purpose::{Contracts, prohibition, sections};
+use crate::purpose::{Contracts, prohibited_files, prohibition, sections};
 
 /// A file as the gate sees it.
 #[derive(Clone, Default)]
@@ -23,6 +22,8 @@ pub struct Version {
     pub size: Option<usize>,
     /// All that `check` finds in the repository with this version in it.
     pub findings: Vec<Finding>,
+    /// `purpose.prohibited` names the file.
+    pub(super) is_prohibited: bool,
     pub(super) sections: BTreeMap<String, Part>,
     /// Of what is not private.
     signatures: BTreeMap<String, Contract>,
@@ -31,11 +32,12 @@ pub struct Version {
     pub(super) rest: Vec<String>,
 }
 
-/// A section of a version.
+/// A section of a version, or another declaration that has a contract.
 #[derive(Clone)]
 pub(super) struct Part {
-    /// A type has none: its lines are those of its methods, and of the rest.
+    /// Those of a type are without its methods.
     lines: Vec<String>,
+    is_function: bool,
     /// Where its name stands.
     line: u32,
     effects: Vec<Effect>,
@@ -50,34 +52,27 @@ pub struct Change<'a> {
 impl Version {
     /// Call it outside queries.
     pub fn of(repo: Repo<'_>, file: FileId) -> Version {
-        let (text, contracts) = (repo.skim(file).unwrap_or_default(), Contracts::of(repo, file));
-        let zones = Patterns::new(&repo.config().purpose.clone().unwrap_or_default().prohibited);
+        let text = repo.skim(file).unwrap_or_default();
+        let contracts = Contracts::of(repo, file);
         // Contracts are compared by themselves.
-        let mut lines: Vec<String> =
+        let mut rest: Vec<String> =
             purpose::blanked(text.as_str().into()).lines().map(|own| own.trim_end().to_owned()).collect();
-        let mut parts = BTreeMap::new();
-        for section in sections(repo, &[file]).into_iter().flatten() {
-            let span = section.item.span;
-            let own = lines
-                .iter_mut()
-                .take(span.last_line as usize)
-                .skip(span.first_line as usize - 1)
-                .filter(|_| !section.is_type());
-            let own = own.map(std::mem::take).filter(|line| !line.is_empty()).collect();
-            let prohibition = prohibition(repo, file, (&contracts, &zones), &section);
-            parts.insert(section.symbol, Part { lines: own, line: span.line, effects: section.effects, prohibition });
+        let sections = parts(repo, file, &contracts, &mut rest);
+        rest.retain(|line| !line.is_empty());
+        let items = repo.outline(file).items.iter();
+        let offered = items.filter(|own| own.visibility != Visibility::Private && !own.test && !own.hidden);
+        let python = (repo.language(file) == Some(Language::Python)).then_some(text.as_str());
+        Version {
+            contracts,
+            size: python.map(python_size),
+            findings: Vec::new(),
+            is_prohibited: prohibited_files(repo).matches(repo.path(file)),
+            sections,
+            signatures: offered.map(|own| (own.symbol(), own.contract.clone())).collect(),
+            reach: python.map(python_reach).unwrap_or_default(),
+            rest,
+            text,
         }
-        lines.retain(|line| !line.is_empty());
-        let offered = repo
-            .outline(file)
-            .items
-            .iter()
-            .filter(|own| own.visibility != Visibility::Private && !own.test && !own.hidden);
-        let signatures = offered.map(|own| (own.symbol(), own.contract.clone())).collect();
-        let python = (repo.language(file) == Some(Language::Python)).then_some(&text);
-        let (size, reach) =
-            (python.map(|own| python_size(own)), python.map(|own| python_reach(own)).unwrap_or_default());
-        Version { text, contracts, size, findings: Vec::new(), sections: parts, signatures, reach, rest: lines }
     }
 
     /// A Python file in which one function raises as soon as it is called.
@@ -117,7 +112,7 @@ impl Change<'_> {
                 before.sections.iter().filter(|(own, _)| *own == symbol || !before.sections.contains_key(symbol));
             earlier.any(|(_, part)| part.effects.iter().any(|own| own.kind == effect.kind))
         };
-        for (symbol, part) in after.sections.iter().filter(|(_, own)| !own.lines.is_empty()) {
+        for (symbol, part) in after.sections.iter().filter(|(_, own)| own.is_function) {
             let mut gained: Vec<&Effect> = part.effects.iter().filter(|own| !had(symbol, own)).collect();
             gained.dedup_by_key(|own| own.kind);
             let sentence =
@@ -132,4 +127,36 @@ impl Change<'_> {
             symbols.into_iter().filter(|own| lines(before, own) != lines(after, own)).cloned().collect();
         evidence
     }
+}
+
+/// By symbol. The lines of functions are left empty in `lines`.
+fn parts(repo: Repo<'_>, file: FileId, contracts: &Contracts, lines: &mut [String]) -> BTreeMap<String, Part> {
+    let mut lines_of = |span: Span, is_function: bool| -> Vec<String> {
+        let own = lines.iter_mut().take(span.last_line as usize).skip(span.first_line as usize - 1);
+        let own = own.filter(|line| !line.is_empty());
+        own.map(|line| if is_function { std::mem::take(line) } else { line.clone() }).collect()
+    };
+    let (zones, mut parts) = (prohibited_files(repo), BTreeMap::new());
+    let mut sections: Vec<_> = sections(repo, &[file]).into_iter().flatten().collect();
+    sections.sort_by_key(|own| own.is_type());
+    for section in sections {
+        let (span, is_function) = (section.item.span, !section.is_type());
+        let prohibition = prohibition(repo, file, (contracts, &zones), &section);
+        let lines = lines_of(span, is_function);
+        parts.insert(
+            section.symbol,
+            Part { lines, is_function, line: span.line, effects: section.effects, prohibition },
+        );
+    }
+    // Such as a constant or a property.
+    for item in repo.outline(file).items.iter().filter(|own| !own.hidden && contracts.has(Some(&own.symbol()))) {
+        parts.entry(item.symbol()).or_insert_with(|| Part {
+            lines: lines_of(item.span, false),
+            is_function: false,
+            line: item.span.line,
+            effects: Vec::new(),
+            prohibition: None,
+        });
+    }
+    parts
 }

@@ -114,10 +114,11 @@ impl Report for PurposeCheck {
         text.findings(&invalid, usize::MAX)?;
         text.briefly(&rest, 20)?;
         let all = format!(
-            "{}, {} of them drafts; {} need one",
+            "{}, {} of them drafts; {} {} one",
             counted(self.contracts, "contract"),
             self.drafts,
-            counted(self.files, "file")
+            counted(self.files, "file"),
+            if self.files == 1 { "needs" } else { "need" }
         );
         match self.findings.iter().filter(|own| own.gates).count() {
             0 => text.line(format_args!("{GOOD}Passed{GOOD:#}: {all}"))?,

@@ -256,6 +256,11 @@ pub(crate) fn module_of(file: &str) -> String {
     if rest.is_empty() { "__init__".to_owned() } else { rest.join(".") }
 }
 
+/// What a message calls the subject of a contract.
+pub(crate) fn named(symbol: Option<&str>) -> String {
+    symbol.map_or("the file".to_owned(), |own| format!("`{own}`"))
+}
+
 pub(super) fn is_placeholder(text: &str) -> bool {
     let first = text.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
     let whole = text.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();

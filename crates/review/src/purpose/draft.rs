@@ -137,18 +137,7 @@ impl Facts<'_> {
             (true, "It gains no other kind of effect."),
             (!tests.is_empty(), "Its tests keep passing."),
         ];
-        use EffectKind::{Console, Process, Randomness, Time, Unchecked};
-        let risk = match self.effects.iter().any(|own| own.through.is_none() && matches!(own.kind, Process | Unchecked))
-        {
-            true => Risk::High,
-            false
-                if users.len() >= MANY_USERS
-                    || effects.iter().any(|own| !matches!(own, Console | Randomness | Time)) =>
-            {
-                Risk::Medium
-            }
-            false => Risk::Low,
-        };
+        let risk = self.risk(users.len());
         let words =
             Some(codeatlas_model::words::term(self.name)).filter(|own| !own.is_empty()).unwrap_or(self.name.into());
         PurposeContract {
@@ -163,6 +152,18 @@ impl Facts<'_> {
             risk,
             metrics: Vec::new(),
             ..blank
+        }
+    }
+
+    fn risk(&self, users: usize) -> Risk {
+        use EffectKind::{Console, Process, Randomness, Time, Unchecked};
+        if self.effects.iter().any(|own| own.through.is_none() && matches!(own.kind, Process | Unchecked)) {
+            Risk::High
+        } else if users >= MANY_USERS || self.effects.iter().any(|own| !matches!(own.kind, Console | Randomness | Time))
+        {
+            Risk::Medium
+        } else {
+            Risk::Low
         }
     }
 

@@ -103,7 +103,7 @@ pub fn hooks(graph: Graph<'_>, scope: &Scope) -> HookMap {
         (scope.needing.iter().collect::<FxHashSet<_>>(), HookMap { levels: [0; 7], sections: Vec::new() });
     let files: Vec<(FileId, Contracts)> =
         scope.contracts(repo).into_iter().filter(|(own, _)| needing.contains(own)).collect();
-    let zones = Patterns::new(&repo.config().purpose.clone().unwrap_or_default().prohibited);
+    let zones = prohibited_files(repo);
     for ((file, contracts), sections) in files.iter().zip(sections(repo, &scope.needing)) {
         let path = repo.path(*file);
         if !contracts.parses {
@@ -134,7 +134,11 @@ pub fn hooks(graph: Graph<'_>, scope: &Scope) -> HookMap {
     map
 }
 
-/// Why a section is a prohibited zone, if it is one. `zones` are the configured ones.
+pub fn prohibited_files(repo: Repo<'_>) -> Patterns {
+    Patterns::new(repo.config().purpose.as_ref().map_or(&[][..], |own| &own.prohibited))
+}
+
+/// Why a section is a prohibited zone, if it is one. `zones` are the [`prohibited_files`].
 pub fn prohibition(
     repo: Repo<'_>,
     file: FileId,
@@ -142,10 +146,13 @@ pub fn prohibition(
     section: &Section<'_>,
 ) -> Option<String> {
     let owners = [None, Some(section.item.qualifier.as_str()), Some(&section.symbol)];
-    let is_denied = codeatlas_graph::links::of_shard(repo, repo.shard_of(file))[file.slot()].directives.iter().any(|own| {
-        let names_it = |site: &Site| matches!(site, Site::Decl(decl) if owners.contains(&Some(&repo.interface(file).decl(*decl).symbol())));
-        matches!(own.instruction, Instruction::DenyFuzzing { .. }) && own.targets.iter().any(names_it)
-    });
+    let is_owner = |site: &Site| match site {
+        Site::Decl(decl) => owners.contains(&Some(&repo.interface(file).decl(*decl).symbol())),
+        _ => false,
+    };
+    let directives = &codeatlas_graph::links::of_shard(repo, repo.shard_of(file))[file.slot()].directives;
+    let mut denials = directives.iter().filter(|own| matches!(own.instruction, Instruction::DenyFuzzing { .. }));
+    let is_denied = denials.any(|own| own.targets.iter().any(is_owner));
     let signatures = section.item.contract.callable.iter().flat_map(|own| &own.signatures);
     let mut names =
         signatures.flat_map(|own| &own.parameters).map(|own| own.name.as_str()).chain([section.symbol.as_str()]);

@@ -12,11 +12,12 @@ mod sections;
 
 pub use self::check::{PurposeCheck, check};
 pub use self::contract::{Authority, Basis, Goal, GoalDirection, PurposeContract};
-pub(crate) use self::contract::{EDITABLE, LOCKED, module_of};
+pub(crate) use self::contract::{EDITABLE, LOCKED, module_of, named};
 pub use self::docs::PurposeReport;
 pub use self::draft::{Cohorts, Drafted, draft};
-pub use self::hooks::{HookLevel, HookMap, HookSection, PassiveHook, hooks, prohibition};
+pub use self::hooks::{HookLevel, HookMap, HookSection, PassiveHook, hooks};
+pub(crate) use self::hooks::{prohibited_files, prohibition};
 pub use self::inventory::{PurposeFilter, PurposeInventory, PurposeLevel, inventory};
 pub use self::reading::{Contracts, Scope};
 pub use self::refine::{FieldChange, Refinement};
-pub use self::sections::{Section, sections};
+pub(crate) use self::sections::sections;

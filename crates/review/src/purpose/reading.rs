@@ -8,7 +8,7 @@ use codeatlas_model::purpose::{Block, Blocks, END, VERSION};
 use codeatlas_model::{Disposition, Language};
 use rustc_hash::FxHashSet;
 
-use super::contract::{Fault, PurposeContract};
+use super::contract::{Fault, PurposeContract, named};
 use crate::patterns::Patterns;
 
 /// What one file has.
@@ -56,7 +56,7 @@ impl Scope {
             let path = repo.path(file);
             Disposition::of_path(path) == Disposition::Maintained
                 && !repo.interface(file).generated
-                && !path.ends_with(".d.ts")
+                && ![".d.ts", ".d.mts", ".d.cts"].iter().any(|ending| path.ends_with(ending))
         };
         let needs = |&file: &FileId| {
             if settings.include.is_empty() { is_usual(file) } else { include.matches(repo.path(file)) }
@@ -103,10 +103,7 @@ impl Contracts {
             let read = PurposeContract::read(&block.entries, (repo.path(file), language), block.first_line);
             let misplaced = match seen.insert(symbol.clone()) {
                 true => misplacement(&block, symbol.as_deref().filter(|_| parses), || repo.outline(file)),
-                false => Some(format!(
-                    "it is the second for {}",
-                    symbol.as_ref().map_or("the file".to_owned(), |own| format!("`{own}`"))
-                )),
+                false => Some(format!("it is the second for {}", named(symbol.as_deref()))),
             };
             match (misplaced, read) {
                 (Some(fault), _) => all.invalid.push((symbol, vec![(block.first_line, fault)])),

@@ -5,7 +5,7 @@ use codeatlas_db::{FileId, Repo};
 use codeatlas_graph::projects::Projects;
 use codeatlas_model::contract::{Effect, EffectKind, SymbolKind};
 use codeatlas_model::facts::outline::{Item, Outline};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A function, a method or a type.
 pub struct Section<'db> {
@@ -18,10 +18,6 @@ pub struct Section<'db> {
 impl Section<'_> {
     pub fn is_type(&self) -> bool {
         self.item.contract.callable.is_none()
-    }
-
-    pub fn kinds(&self) -> Vec<EffectKind> {
-        kinds(&self.effects)
     }
 }
 
@@ -37,9 +33,13 @@ pub fn sections<'db>(repo: Repo<'db>, files: &[FileId]) -> Vec<Vec<Section<'db>>
             Section { item, symbol: item.symbol(), effects }
         };
         let mut all: Vec<Section> = definitions(repo.outline(file)).map(section).collect();
-        for at in (0..all.len()).filter(|&at| all[at].is_type()).collect::<Vec<_>>() {
-            let members = all.iter().filter(|own| own.item.qualifier == all[at].symbol);
-            all[at].effects = members.flat_map(|own| own.effects.clone()).collect();
+        let mut of_members: FxHashMap<&str, Vec<Effect>> = FxHashMap::default();
+        for member in all.iter().filter(|own| !own.item.qualifier.is_empty()) {
+            let item: &'db Item = member.item;
+            of_members.entry(item.qualifier.as_str()).or_default().extend_from_slice(&member.effects);
+        }
+        for own in all.iter_mut().filter(|own| own.is_type()) {
+            own.effects = of_members.remove(own.symbol.as_str()).unwrap_or_default();
         }
         all
     };
