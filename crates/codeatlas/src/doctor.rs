@@ -104,7 +104,8 @@ fn engines(repository: &Repository) -> [(&'static str, Found); 4] {
         install_command(["ollama", "ollama", "Ollama.Ollama"])
     };
     let ollama = url.map_err(|error| (error.to_string(), "unset OLLAMA_URL".to_owned())).and_then(|url| {
-        let place = url.rsplit(['@', '/']).next().unwrap_or_default();
+        // The address may hold a password.
+        let place = url.split_once("://").and_then(|(_, rest)| rest.rsplit('@').next()).unwrap_or_default();
         located("ollama", &fix).map(|file| format!("{file}; its server is expected at {place}"))
     });
     [agent(EngineKind::Claude), agent(EngineKind::Codex), agent(EngineKind::Gemini), ("ollama", ollama)]

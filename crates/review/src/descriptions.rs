@@ -97,7 +97,10 @@ impl Subjects {
         let mut all =
             Some(lines(true)).filter(|own| own.concat().len() <= self.max_bytes).unwrap_or_else(|| lines(false));
         let (mut size, count) = (0, all.len());
-        all.retain(|line| (size += line.len(), size <= self.max_bytes).1);
+        all.retain(|line| {
+            size += line.len();
+            size <= self.max_bytes
+        });
         all.extend((all.len() < count).then(|| format!("And {} more.\n", count - all.len())));
         let (entries, unit) = (all.concat(), &folder.unit);
         let prompt = format!("{}The folder {unit} holds:\n\n{entries}\nDescribe this folder. {FORM}", self.opening());

@@ -1,10 +1,17 @@
 //! What the ledger says of one subject.
 
+use std::io;
+
 use codeatlas_model::ledger::{Entry, Failure, Key, State};
 use codeatlas_model::spelled;
+use codeatlas_report::counted;
+use codeatlas_report::text::{DIM, Text, plain};
 use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+/// How many open units text output names.
+const SHOWN: usize = 10;
 
 #[derive(Default)]
 pub struct History {
@@ -94,6 +101,19 @@ impl History {
     fn matching(&self, key: &Key, state: State) -> impl Iterator<Item = &Entry> {
         let counts = |entry: &Entry| self.model.as_ref().is_none_or(|model| *model == entry.model);
         self.of(&key.unit, state).filter(move |entry| entry.key == *key && counts(entry))
+    }
+}
+
+impl OpenUnit {
+    #[doc(hidden)]
+    pub fn write_text(all: &[OpenUnit], text: &mut Text<'_>) -> io::Result<()> {
+        for OpenUnit { unit, attempts, reason, .. } in all.iter().take(SHOWN) {
+            text.line(plain(&format!("{unit} is open after {}: {reason}", counted(*attempts, "attempt"))))?;
+        }
+        match all.len().saturating_sub(SHOWN) {
+            0 => Ok(()),
+            more => text.line(format_args!("{DIM}and {more} more; --format json lists all{DIM:#}")),
+        }
     }
 }
 

@@ -135,6 +135,7 @@ impl Repository {
             root: self.root(),
             state,
             helper: options.helper.as_deref().unwrap_or("codeatlas".as_ref()),
+            programs: &Vec::from_iter(planned.commands.iter().map(|own| own.command.as_str())),
             log: log.transpose()?,
             http: planned.http.as_ref().map(|(scope, headers)| HttpInputs {
                 files: &scope.files,

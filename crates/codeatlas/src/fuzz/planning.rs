@@ -38,6 +38,8 @@ pub(super) struct Wish {
 /// A plan, with what it covers by a digest alone.
 pub(super) struct Planned {
     pub plan: Plan,
+    /// All that the target starts.
+    pub commands: Vec<Command>,
     pub http: Option<(Scope, Vec<Header>)>,
 }
 
@@ -87,7 +89,7 @@ impl Repository {
             block_reasons: part.block_reasons,
             work: part.work,
         };
-        Ok(Planned { plan, http: part.http })
+        Ok(Planned { plan, commands: part.commands, http: part.http })
     }
 
     fn code_part(&mut self, wish: &Wish, config: &Config, limits: &Limits) -> Result<Part, Error> {

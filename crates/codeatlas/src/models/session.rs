@@ -1,5 +1,6 @@
 //! One run: the runner makes the calls, and each outcome goes to the ledger before the next counts.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use codeatlas_db::System;
@@ -39,9 +40,15 @@ pub(crate) struct Session {
     pub ledger: Ledger,
     pub runner: Runner,
     commit: Option<String>,
-    pub recorded: usize,
+    pub outcomes: Outcomes,
+}
+
+/// What the calls of a run have come to.
+#[derive(Default)]
+pub(crate) struct Outcomes {
+    recorded: usize,
     /// Each unit that was tried in vain, with the last reason.
-    pub failed: std::collections::BTreeMap<String, String>,
+    pub failed: BTreeMap<String, String>,
 }
 
 pub(crate) fn question(task: &str, unit: &str, prompt: String) -> Question {
@@ -63,7 +70,7 @@ impl Repository {
         let runner =
             Runner::new(options.budget.clone(), options.progress.clone(), Box::new(move || disk.is_cancelled()));
         let commit = codeatlas_host::head_commit(self.root());
-        Session { ledger, runner, commit, recorded: 0, failed: Default::default() }
+        Session { ledger, runner, commit, outcomes: Outcomes::default() }
     }
 }
 
@@ -79,7 +86,7 @@ impl Session {
     ) -> Result<(), Error> {
         let mut order: Vec<usize> = (0..keys.len()).collect();
         order.sort_by_cached_key(|&at| history.failures(keys[at]));
-        let Session { ledger, runner, commit, recorded, failed } = self;
+        let Session { ledger, runner, commit, outcomes } = self;
         let settle = |job: usize, attempt: Attempt<String>| {
             let outcome = match attempt {
                 Attempt::Replied(reply) => accept(order[job], &reply).map_err(|reason| (reason, Some(reply))),
@@ -91,9 +98,7 @@ impl Session {
             let entry = Entry { commit: commit.clone(), ..Entry::new(key, chosen.model.as_deref(), state, body) };
             ledger.add(subject, std::slice::from_ref(&entry)).map_err(unusable)?;
             history.add(entry);
-            *recorded += usize::from(complaint.is_none());
-            failed.remove(&key.unit);
-            failed.extend(complaint.clone().map(|reason| (key.unit.clone(), reason)));
+            outcomes.add(&key.unit, complaint.as_deref());
             Ok(complaint)
         };
         let ask = |job: usize, complaint: Option<&str>, deadline: &Deadline<'_>| {
@@ -111,14 +116,24 @@ impl Session {
 
     pub fn finish(self) -> Result<RunSummary, Error> {
         self.require_running()?;
-        let open = self.failed.first_key_value().map(|(unit, reason)| {
-            format!(
-                "{} gave no result, such as {unit}: {reason}; run again to retry",
-                counted(self.failed.len(), "unit")
-            )
+        let Outcomes { recorded, failed } = self.outcomes;
+        let open = failed.first_key_value().map(|(unit, reason)| {
+            format!("{} gave no result, such as {unit}: {reason}; run again to retry", counted(failed.len(), "unit"))
         });
         let Runner { calls, ending, ref obstacle, .. } = self.runner;
-        Ok(RunSummary { calls, recorded: self.recorded, ending, obstacle: obstacle.clone().or(open) })
+        Ok(RunSummary { calls, recorded, ending, obstacle: obstacle.clone().or(open) })
+    }
+}
+
+impl Outcomes {
+    /// An attempt with no complaint gave a result.
+    pub fn add(&mut self, unit: &str, complaint: Option<&str>) {
+        if let Some(reason) = complaint {
+            self.failed.insert(unit.to_owned(), reason.to_owned());
+        } else {
+            self.failed.remove(unit);
+            self.recorded += 1;
+        }
     }
 }
 

@@ -59,8 +59,12 @@ pub struct OutlineRun {
 
 /// The model of files or that of folders, with its results.
 struct Writer {
+    /// `file` or `folder`.
+    kind: &'static str,
     chosen: Chosen,
     history: History,
+    /// Of all that it has been given.
+    keys: Vec<Key>,
 }
 
 impl Request for RunOutline {
@@ -68,20 +72,16 @@ impl Request for RunOutline {
     const SCHEMA: &str = "codeatlas.outline-run/v1";
 
     fn answer(&self, repository: &mut Repository) -> Result<OutlineRun, Error> {
-        let (settings, primer) =
-            (repository.current_config()?.outline, repository.written_primer()?.unwrap_or_default());
+        let settings = repository.current_config()?.outline;
+        let primer = repository.written_primer()?.unwrap_or_default();
         let primer = codeatlas_map::cut(primer.replace("\r\n", "\n").trim(), MAX_PRIMER_CHARACTERS);
         let max_tokens = variable("ATLAS_MAX_FILE_TOKENS").map(|typed| typed.parse()).transpose().map_err(|_| {
             Error::new(ErrorKind::Configuration, "ATLAS_MAX_FILE_TOKENS must be a number above 0, such as 10000")
         })?;
         let max_tokens = max_tokens.or(settings.max_file_tokens).map_or(MAX_FILE_TOKENS, usize::from);
         let ledger = (!self.dry_run).then(|| repository.ledger_for(Subject::Outline, self.shard)).transpose()?;
-        let writer = |model: Option<String>| {
-            let chosen = repository.describer(&self.models, model)?;
-            Ok::<_, Error>(Writer { history: repository.history(Subject::Outline, chosen.model.clone())?, chosen })
-        };
-        let mut of_files = writer(variable("ATLAS_FILE_MODEL").or(settings.file_model))?;
-        let mut of_folders = writer(variable("ATLAS_DIR_MODEL").or(settings.dir_model))?;
+        let mut of_files = self.writer(repository, "file", variable("ATLAS_FILE_MODEL").or(settings.file_model))?;
+        let mut of_folders = self.writer(repository, "folder", variable("ATLAS_DIR_MODEL").or(settings.dir_model))?;
         let place = repository.below_root(&self.path);
         let is_wanted = |key: &Key| self.force || of_files.history.result(key).is_none();
         let subjects = repository.analyse(|repo| Subjects::new(repo, (place, &primer), max_tokens, &is_wanted))?;
@@ -90,57 +90,72 @@ impl Request for RunOutline {
         subjects.folders.retain(|_| self.shard.is_none());
 
         let mut session = ledger.map(|ledger| repository.session(ledger, &self.models));
-        let (mut known, mut open, mut failures) = (BTreeMap::new(), Vec::new(), Vec::new());
-        let mut describe = |writer: &mut Writer, task, all: Vec<(Key, Option<String>)>, known: &mut BTreeMap<_, _>| {
-            writer.describe(session.as_mut(), task, &all)?;
-            let found = all
-                .iter()
-                .filter_map(|(key, _)| Some((key.unit.clone(), descriptions::recorded(&writer.history, key)?)));
-            known.extend(found);
-            let is_open = |key: &Key| self.dry_run && self.force || !known.contains_key(&key.unit);
-            open.extend(all.iter().filter(|(key, _)| is_open(key)).map(|(key, _)| key.unit.clone()));
-            failures.extend(all.iter().filter_map(|(key, _)| writer.history.failure(key)));
-            Ok::<Vec<Key>, Error>(all.into_iter().map(|(key, _)| key).collect())
-        };
-        let all = std::mem::take(&mut subjects.files).into_iter().map(|file| (file.key, file.prompt)).collect();
-        let (files, mut folders) = (describe(&mut of_files, "file", all, &mut known)?, Vec::new());
+        let mut known = BTreeMap::new();
+        let files = std::mem::take(&mut subjects.files).into_iter().map(|file| (file.key, file.prompt));
+        of_files.describe(session.as_mut(), files.collect(), &mut known)?;
+        // The prompt of a folder holds the descriptions of those in it.
         for level in subjects.folders.chunk_by(|left, right| left.depth == right.depth) {
-            let all = level.iter().map(|folder| subjects.about_folder(folder, &known));
-            let wanted = |(key, prompt): (Key, String)| {
+            let asked = level.iter().map(|folder| {
+                let (key, prompt) = subjects.about_folder(folder, &known);
                 let prompt = (self.force || of_folders.history.result(&key).is_none()).then_some(prompt);
                 (key, prompt)
-            };
-            let all = all.map(wanted).collect();
-            folders.extend(describe(&mut of_folders, "folder", all, &mut known)?);
+            });
+            let asked = asked.collect();
+            of_folders.describe(session.as_mut(), asked, &mut known)?;
         }
         if let Some(session) = session.as_mut().filter(|_| self.embed && self.shard.is_none()) {
             let models = ModelOptions { model: None, ..self.models.clone() };
             repository.embed_all(session, &models)?;
         }
-        let (files, folders) = (of_files.history.coverage(&files), of_folders.history.coverage(&folders));
-        Ok(OutlineRun { run: session.map(Session::finish).transpose()?, files, folders, open, failures })
+
+        let units = of_files.keys.iter().chain(&of_folders.keys).map(|key| &key.unit);
+        Ok(OutlineRun {
+            run: session.map(Session::finish).transpose()?,
+            files: of_files.history.coverage(&of_files.keys),
+            folders: of_folders.history.coverage(&of_folders.keys),
+            open: units.filter(|unit| self.dry_run && self.force || !known.contains_key(*unit)).cloned().collect(),
+            failures: of_files.failures().chain(of_folders.failures()).collect(),
+        })
+    }
+}
+
+impl RunOutline {
+    fn writer(&self, repository: &Repository, kind: &'static str, model: Option<String>) -> Result<Writer, Error> {
+        let chosen = repository.describer(&self.models, model)?;
+        let history = repository.history(Subject::Outline, chosen.model.clone())?;
+        Ok(Writer { kind, chosen, history, keys: Vec::new() })
     }
 }
 
 impl Writer {
-    /// Asks about those that have a prompt.
+    /// Asks about those that have a prompt, unless the run is dry. All that have a description are added to `known`.
     fn describe(
         &mut self,
         session: Option<&mut Session>,
-        kind: &str,
-        all: &[(Key, Option<String>)],
+        all: Vec<(Key, Option<String>)>,
+        known: &mut BTreeMap<String, Description>,
     ) -> Result<(), Error> {
-        let (keys, prompts): (Vec<&Key>, Vec<&String>) =
-            all.iter().filter_map(|(key, own)| Some((key, own.as_ref()?))).unzip();
-        let (task, stage) = (format!("outline.{kind}"), format!("{kind}s"));
-        let ask = |at: usize| {
-            let mut question: Question = question(&task, &keys[at].unit, prompts[at].clone());
-            question.max_reply_tokens = Some(MAX_REPLY_TOKENS);
-            question
-        };
-        let accept = |_, reply: &str| descriptions::parse(reply).map(|own: Description| ledger::body(&own));
-        let who = (&self.chosen, &mut self.history);
-        session.map_or(Ok(()), |session| session.ask_all((Subject::Outline, &stage), who, &keys, ask, accept))
+        if let Some(session) = session {
+            let (keys, prompts): (Vec<&Key>, Vec<&String>) =
+                all.iter().filter_map(|(key, own)| Some((key, own.as_ref()?))).unzip();
+            let (task, stage) = (format!("outline.{}", self.kind), format!("{}s", self.kind));
+            let ask = |at: usize| {
+                let mut question: Question = question(&task, &keys[at].unit, prompts[at].clone());
+                question.max_reply_tokens = Some(MAX_REPLY_TOKENS);
+                question
+            };
+            let accept = |_, reply: &str| descriptions::parse(reply).map(|own| ledger::body(&own));
+            session.ask_all((Subject::Outline, &stage), (&self.chosen, &mut self.history), &keys, ask, accept)?;
+        }
+        for (key, _) in all {
+            known.extend(descriptions::recorded(&self.history, &key).map(|own| (key.unit.clone(), own)));
+            self.keys.push(key);
+        }
+        Ok(())
+    }
+
+    fn failures(&self) -> impl Iterator<Item = OpenUnit> {
+        self.keys.iter().filter_map(|key| self.history.failure(key))
     }
 }
 

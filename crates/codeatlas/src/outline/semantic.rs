@@ -102,8 +102,8 @@ impl Session {
         stage: &str,
         mut keep: impl FnMut(&mut codeatlas_host::Ledger, &[&'a String], &[Vec<f32>]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (batches, Session { ledger, runner, recorded, failed, .. }) =
-            (texts.chunks(BATCH).collect::<Vec<_>>(), self);
+        let batches: Vec<_> = texts.chunks(BATCH).collect();
+        let Session { ledger, runner, outcomes, .. } = self;
         let settle = |at: usize, attempt: Attempt<Vec<Vec<f32>>>| {
             let is_sound = |all: &[Vec<f32>]| {
                 let is_whole =
@@ -117,10 +117,7 @@ impl Session {
                 Attempt::Replied(_) => Some("the engine did not give one vector for each text".to_owned()),
                 Attempt::Failed(reason, _) => Some(reason),
             };
-            let name = format!("batch {} of the {stage}", at + 1);
-            *recorded += usize::from(complaint.is_none());
-            failed.remove(&name);
-            failed.extend(complaint.clone().map(|reason| (name, reason)));
+            outcomes.add(&format!("batch {} of the {stage}", at + 1), complaint.as_deref());
             Ok(complaint)
         };
         let ask = |at: usize, _: Option<&str>, deadline: &Deadline<'_>| {

@@ -135,41 +135,50 @@ impl Gate {
         let api = api_changes(repository, candidate, &packages.cloned().collect::<Vec<_>>())?;
         let (change, goals) = (Change { before: &before, after: &after }, self.goals(&before.contracts));
         proposal.module = before.contracts.get(None).map_or(proposal.module.clone(), |own| own.module.clone());
-        proposal.evidence = change.evidence(&api, tests.clone());
+        proposal.evidence = change.evidence(&api, tests);
         if let Some(predictor) = &mut self.predictor {
             let asked = question("proposal.predict", target, Prediction::prompt(&change, &goals));
             let reply = predictor.ask(asked, 0, |reply| Prediction::read(Ok(reply)).error.map_or(Ok(()), Err))?;
             proposal.prediction_summary = Some(Prediction::read(reply.as_deref().map_err(String::as_str)));
         }
         self.rules.judge_text(proposal, &change);
-        let claims = Claims::new(&change);
-        proposal.constraints = claims.literally();
-        if proposal.decision == Decision::Reject {
-            let gates = [Dimension::Compile, Dimension::Tests, Dimension::Benchmark];
-            proposal.gates = gates.map(|gate| skipped(gate, "it is rejected already")).into();
-            if proposal.dimension() == Some(Dimension::Compile) {
-                (proposal.gates[0], proposal.constraints) =
-                    (GateResult::new(gates[0], GateStatus::Failed, None, ""), Vec::new());
-            }
-        } else {
-            (!self.rules.piranha).then(|| self.commands.copy()).transpose()?;
-            let mut samples = [&before, &after].map(|own| Samples::of_size(own.size));
-            proposal.gates = self.commands.run_all(candidate, &tests, &mut samples)?;
-            if proposal.gates.iter().all(|own| own.status != GateStatus::Failed) {
-                proposal.metrics = samples[0].compare(&samples[1], &goals);
-                if let Some((grader, prompt)) = self.grader.as_mut().zip(claims.prompt()) {
-                    let reply = grader.ask(question("proposal.grade", target, prompt), 0, |own| {
-                        codeatlas_review::reply::json(own).map(drop)
-                    })?;
-                    proposal.constraints = claims.by_model(reply.as_deref().map_err(String::as_str));
-                }
-            }
+        proposal.constraints = Claims::new(&change).literally();
+        match proposal.decision {
+            Decision::Reject => skip_commands(proposal),
+            _ => self.try_out(candidate, &change, &goals, proposal)?,
         }
         self.rules.judge_runs(proposal, &change);
         if self.rules.piranha && proposal.decision == Decision::Merge {
             self.require_tests_of_changes(repository, candidate, &before, proposal)?;
         }
         proposal.attribution_summary = proposal.prediction_summary.as_ref().map(|own| own.attribute(proposal));
+        Ok(())
+    }
+
+    /// Runs the commands. Only what passes them gets its metrics, and is worth a model's grades.
+    fn try_out(
+        &mut self,
+        candidate: &Candidate,
+        change: &Change<'_>,
+        goals: &[Goal],
+        proposal: &mut Proposal,
+    ) -> Result<(), Error> {
+        // Piranha keeps its copy, which is the champion.
+        if !self.rules.piranha {
+            self.commands.copy()?;
+        }
+        let mut samples = [change.before, change.after].map(|own| Samples::of_size(own.size));
+        proposal.gates = self.commands.run_all(candidate, &proposal.evidence.affected_tests, &mut samples)?;
+        if proposal.gates.iter().any(|own| own.status == GateStatus::Failed) {
+            return Ok(());
+        }
+        proposal.metrics = samples[0].compare(&samples[1], goals);
+        let claims = Claims::new(change);
+        if let Some((grader, prompt)) = self.grader.as_mut().zip(claims.prompt()) {
+            let asked = question("proposal.grade", &candidate.target, prompt);
+            let reply = grader.ask(asked, 0, |own| codeatlas_review::reply::json(own).map(drop))?;
+            proposal.constraints = claims.by_model(reply.as_deref().map_err(String::as_str));
+        }
         Ok(())
     }
 
@@ -193,6 +202,16 @@ impl Gate {
             }
         }
         self.commands.put(&candidate.target, &candidate.before)
+    }
+}
+
+/// For a proposal that its text has sunk.
+fn skip_commands(proposal: &mut Proposal) {
+    let gates = [Dimension::Compile, Dimension::Tests, Dimension::Benchmark];
+    proposal.gates = gates.map(|gate| skipped(gate, "it is rejected already")).into();
+    if proposal.dimension() == Some(Dimension::Compile) {
+        proposal.gates[0] = GateResult::new(Dimension::Compile, GateStatus::Failed, None, "");
+        proposal.constraints.clear();
     }
 }
 

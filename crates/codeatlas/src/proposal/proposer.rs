@@ -66,9 +66,42 @@ impl Adviser {
             accept,
         )?;
         self.session.require_running()?;
-        let failure =
-            || self.session.runner.obstacle.clone().or(self.session.failed.get(&key.unit).cloned()).unwrap_or_default();
+        let failure = || {
+            self.session
+                .runner
+                .obstacle
+                .clone()
+                .or(self.session.outcomes.failed.get(&key.unit).cloned())
+                .unwrap_or_default()
+        };
         Ok(self.history.result(&key).map(|own| String::from_utf8_lossy(&own.body).into_owned()).ok_or_else(failure))
+    }
+
+    /// `earlier` are the proposals for this same text. It gives nothing if the engine cannot be used.
+    fn propose(
+        &mut self,
+        blank: Candidate,
+        (id, task): &(String, String),
+        goals: &[Goal],
+        earlier: &[&Proposal],
+    ) -> Result<Option<Candidate>, Error> {
+        let text = codeatlas_db::decode(Some(blank.language), &blank.before).into_owned();
+        let prompt = prompts::proposal((&blank.target, &text), task, goals, earlier);
+        let mut asked = question("proposal.propose", &blank.target, prompt);
+        asked.before = Some(text.clone());
+        let check = |reply: &str| if reply.trim().is_empty() { Err("the reply is empty".to_owned()) } else { Ok(()) };
+        let after = self.ask(asked, earlier.len(), check)?.and_then(|reply| {
+            let after = encode_like(blank.language, &blank.before, &prompts::file_in(&reply, &text));
+            after.ok_or("the file's encoding lacks a character of the reply".to_owned())
+        });
+        let blank = Candidate { prompt: Some(id.clone()), ..blank };
+        Ok(match after {
+            Ok(after) => Some(Candidate { after, ..blank }),
+            Err(_) if self.session.runner.obstacle.is_some() => None,
+            Err(why) => {
+                Some(Candidate { fault: Some((Dimension::Engine, format!("The engine gave no file: {why}"))), ..blank })
+            }
+        })
     }
 }
 
@@ -129,55 +162,30 @@ impl Proposer {
         goals: &[Goal],
         earlier: &[&Proposal],
     ) -> Result<Option<Candidate>, Error> {
-        let (text, digest) =
-            (codeatlas_db::decode(Some(blank.language), &blank.before).into_owned(), sha256(&blank.before));
-        let (on_this, encode): (Vec<&Proposal>, _) =
-            (earlier.iter().copied().filter(|own| own.before == digest).collect(), |own: &str| {
-                encode_like(blank.language, &blank.before, own)
-            });
+        let digest = sha256(&blank.before);
+        let on_this: Vec<&Proposal> = earlier.iter().copied().filter(|own| own.before == digest).collect();
         match self {
             Proposer::Utility(_) if blank.language != Language::Python => Ok(None),
-            Proposer::Utility(given) => {
-                let all = pool
-                    .install(|| python_rewrites(&text))
-                    .into_iter()
-                    .filter_map(|own| Some((own.rule, encode(&own.apply(&text))?)));
-                // What was rejected in an earlier run may pass other gates, and comes last.
-                let ranked = all.filter_map(|(rule, after)| {
-                    let digest = sha256(&after);
-                    let same: Vec<_> = on_this.iter().filter(|own| own.after == digest).collect();
-                    let is_waiting = same.iter().any(|own| own.decision != Decision::Reject && !own.piranha);
-                    (!is_waiting && !given.contains(&digest)).then_some((same.len(), digest, rule, after))
-                });
-                let Some((_, digest, rule, after)) = ranked.min_by_key(|own| own.0) else { return Ok(None) };
-                given.insert(digest);
-                Ok(Some(Candidate { after, prompt: Some(rule.to_owned()), ..blank }))
-            }
+            Proposer::Utility(given) => Ok(pool.install(|| next_rewrite(blank, &on_this, given))),
             Proposer::Model(adviser, tasks) => {
-                let (id, task) = &tasks[earlier.len() % tasks.len()];
-                let mut asked = question(
-                    "proposal.propose",
-                    &blank.target,
-                    prompts::proposal((&blank.target, &text), task, goals, &on_this),
-                );
-                asked.before = Some(text.clone());
-                let reply = adviser.ask(asked, on_this.len(), |own| {
-                    if own.trim().is_empty() { Err("the reply is empty".to_owned()) } else { Ok(()) }
-                })?;
-                let after = reply.and_then(|own| {
-                    encode(&prompts::file_in(&own, &text))
-                        .ok_or("the file's encoding lacks a character of the reply".to_owned())
-                });
-                let blank = Candidate { prompt: Some(id.clone()), ..blank };
-                Ok(match after {
-                    Ok(after) => Some(Candidate { after, ..blank }),
-                    Err(_) if adviser.session.runner.obstacle.is_some() => None,
-                    Err(why) => Some(Candidate {
-                        fault: Some((Dimension::Engine, format!("The engine gave no file: {why}"))),
-                        ..blank
-                    }),
-                })
+                adviser.propose(blank, &tasks[earlier.len() % tasks.len()], goals, &on_this)
             }
         }
     }
+}
+
+/// `earlier` are the proposals for this same text, and `given` the digests of the versions that this run has had.
+fn next_rewrite(blank: Candidate, earlier: &[&Proposal], given: &mut HashSet<String>) -> Option<Candidate> {
+    let text = codeatlas_db::decode(Some(blank.language), &blank.before).into_owned();
+    let ranked = python_rewrites(&text).into_iter().filter_map(|rewrite| {
+        let after = encode_like(blank.language, &blank.before, &rewrite.apply(&text))?;
+        let digest = sha256(&after);
+        let same: Vec<_> = earlier.iter().filter(|own| own.after == digest).collect();
+        let is_waiting = same.iter().any(|own| own.decision != Decision::Reject && !own.piranha);
+        (!is_waiting && !given.contains(&digest)).then_some((same.len(), digest, rewrite.rule, after))
+    });
+    // What was rejected in an earlier run may pass other gates, and comes last.
+    let (_, digest, rule, after) = ranked.min_by_key(|own| own.0)?;
+    given.insert(digest);
+    Some(Candidate { after, prompt: Some(rule.to_owned()), ..blank })
 }

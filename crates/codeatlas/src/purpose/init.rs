@@ -80,8 +80,8 @@ impl Request for InitPurpose {
     const SCHEMA: &str = "codeatlas.purpose-init/v1";
 
     fn answer(&self, repository: &mut Repository) -> Result<PurposeInitReport, Error> {
-        let mut copy = self.copy.as_deref().map(|folder| copy_to(repository, folder)).transpose()?;
         let drafted = repository.drafts(&self.scope, self.cohorts()?, !self.files_only)?;
+        let mut copy = self.copy.as_deref().map(|folder| copy_to(repository, folder)).transpose()?;
         let (disk, root) = (repository.disk.clone(), repository.root());
         let edits: Vec<_> = repository.pool.install(|| drafted.par_iter().map(|own| annotated(&*disk, own)).collect());
         let written = self.write || copy.is_some();
@@ -95,15 +95,13 @@ impl Request for InitPurpose {
         for (Drafted { path, drafts, content_hash: hash, .. }, edit) in drafted.into_iter().zip(edits) {
             let done = edit.and_then(|bytes| {
                 copy.as_mut().map_or(Ok(()), |own| own.put(&path, &bytes)).map_err(|cause| cause.to_string())?;
-                // Drafting a large tree takes long enough for an editor to save.
-                match self.write.then(|| std::fs::read(root.join(&path)).ok().map(|own| content_hash(&own))) {
-                    Some(now) if now != hash => Err("it has changed meanwhile".to_owned()),
-                    Some(_) => write_whole(&root.join(&path), bytes).map_err(|error| error.to_string()),
-                    None => Ok(()),
-                }
+                if self.write { replace_unchanged(&root.join(&path), hash, &bytes) } else { Ok(()) }
             });
             match done {
-                Ok(()) => (report.annotated.push(path), report.contracts.extend(drafts)).0,
+                Ok(()) => {
+                    report.annotated.push(path);
+                    report.contracts.extend(drafts);
+                }
                 Err(reason) => report.refused.push(RefusedFile { path, reason }),
             }
         }
@@ -111,15 +109,7 @@ impl Request for InitPurpose {
             report.guidance = Guidance::install(root, &SKILL, Some(BLOCK), true)?.files;
         }
         for folder in self.reports.iter().cloned().chain(self.copy.as_ref().map(|own| own.join(IN_COPY))) {
-            let summary = PurposeReport::new("Drafts".to_owned(), PurposeInventory::of(report.contracts.clone()));
-            repository.write_report::<ScanPurpose>(
-                &summary.inventory,
-                Format::Json,
-                &folder.join("cpc_inventory.json"),
-            )?;
-            repository.write_report::<DocsPurpose>(&summary, Format::Markdown, &folder.join("report.md"))?;
-            let manifest = PurposeInitReport { contracts: Vec::new(), ..report.clone() };
-            repository.write_report::<InitPurpose>(&manifest, Format::Json, &folder.join("manifest.json"))?;
+            write_inventory(repository, &report, &folder)?;
         }
         Ok(report)
     }
@@ -159,6 +149,22 @@ fn annotated(disk: &dyn System, drafted: &Drafted) -> Result<Vec<u8>, String> {
         .map_err(|why| format!("it {why}"))
 }
 
+/// Drafting a large tree takes long enough for an editor to save.
+fn replace_unchanged(file: &Path, hash: Option<u128>, bytes: &[u8]) -> Result<(), String> {
+    if std::fs::read(file).ok().map(|own| content_hash(&own)) != hash {
+        return Err("it has changed meanwhile".to_owned());
+    }
+    write_whole(file, bytes).map_err(|error| error.to_string())
+}
+
+fn write_inventory(repository: &Repository, report: &PurposeInitReport, folder: &Path) -> Result<(), Error> {
+    let summary = PurposeReport::new("Drafts".to_owned(), PurposeInventory::of(report.contracts.clone()));
+    repository.write_report::<ScanPurpose>(&summary.inventory, Format::Json, &folder.join("cpc_inventory.json"))?;
+    repository.write_report::<DocsPurpose>(&summary, Format::Markdown, &folder.join("report.md"))?;
+    let manifest = PurposeInitReport { contracts: Vec::new(), ..report.clone() };
+    repository.write_report::<InitPurpose>(&manifest, Format::Json, &folder.join("manifest.json"))
+}
+
 fn copy_to(repository: &Repository, folder: &Path) -> Result<Scratch, Error> {
     let (root, failed) = (repository.root(), |cause| Error::io("copy the tree to", folder, cause));
     let is_taken =
@@ -195,7 +201,7 @@ impl Report for PurposeInitReport {
             (0, _) => text.line("There is nothing to draft"),
             (_, true) => text.line(format_args!("Wrote {all}")),
             (_, false) => {
-                text.line(format_args!("There are {all}. --write adds them, and --out DIR makes an annotated copy"))
+                text.line(format_args!("Made {all}. --write adds them, and --out DIR makes an annotated copy"))
             }
         }
     }

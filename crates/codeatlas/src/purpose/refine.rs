@@ -2,6 +2,7 @@
 
 use std::io;
 
+use codeatlas_db::Repo;
 use codeatlas_model::ledger::{Key, Subject, digest};
 use codeatlas_model::selector::Selector;
 use codeatlas_report::Report;
@@ -51,17 +52,7 @@ impl Request for RunPurpose {
         let (contracts, mut history) =
             (self.contracts(repository)?, repository.history(Subject::Purpose, chosen.model.clone())?);
         let prompts: Vec<String> = repository.analyse(|repo| {
-            let code = |own: &PurposeContract| {
-                let file = repo.listing().get(&own.path)?;
-                let item = repo.outline(file).items.iter().find(|item| Some(item.symbol()) == own.symbol);
-                let (first, last) = item.map_or((1, u32::MAX), |item| (item.span.first_line, item.span.last_line));
-                let text = codeatlas_model::purpose::blanked(repo.skim(file)?.into()).into_owned();
-                let lines =
-                    text.lines().take(last as usize).skip(first as usize - 1).filter(|own| !own.trim().is_empty());
-                Some(codeatlas_map::cut(&lines.collect::<Vec<_>>().join("\n"), MAX_CHARACTERS))
-            };
-            let note = |code: String| if code.ends_with('…') { code + "\n(The rest is left out.)" } else { code };
-            contracts.iter().map(|own| own.refinement_prompt(&note(code(own).unwrap_or_default()))).collect()
+            contracts.iter().map(|own| own.refinement_prompt(&code_of(repo, own).unwrap_or_default())).collect()
         })?;
         let key = |(own, prompt): (&PurposeContract, &String)| Key {
             unit: own.id(),
@@ -106,6 +97,17 @@ impl RunPurpose {
             || Error::new(ErrorKind::Request, format!("`{target}` has no valid contract to refine, and gets no draft"));
         if all.is_empty() && is_file { Err(nothing()) } else { Ok(all) }
     }
+}
+
+/// Without blocks and blank lines.
+fn code_of(repo: Repo<'_>, contract: &PurposeContract) -> Option<String> {
+    let file = repo.listing().get(&contract.path)?;
+    let item = repo.outline(file).items.iter().find(|item| Some(item.symbol()) == contract.symbol);
+    let (first, last) = item.map_or((1, u32::MAX), |item| (item.span.first_line, item.span.last_line));
+    let text = codeatlas_model::purpose::blanked(repo.skim(file)?.into()).into_owned();
+    let lines = text.lines().take(last as usize).skip(first as usize - 1).filter(|own| !own.trim().is_empty());
+    let code = codeatlas_map::cut(&lines.collect::<Vec<_>>().join("\n"), MAX_CHARACTERS);
+    Some(if code.ends_with('…') { code + "\n(The rest is left out.)" } else { code })
 }
 
 impl Report for PurposeRun {

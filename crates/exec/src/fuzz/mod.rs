@@ -29,6 +29,8 @@ pub struct Execution<'a> {
     pub state: &'a State,
     /// A `codeatlas` binary, which holds the probe.
     pub helper: &'a Path,
+    /// Those that the plan starts by name.
+    pub programs: &'a [&'a str],
     /// It gets what the sandboxes print.
     pub log: Option<File>,
     /// For a plan of the subject `http`.
@@ -78,9 +80,17 @@ pub fn execute<T>(mut execution: Execution<'_>, finish: impl FnOnce(Receipt, Vec
         Stop::Early(reason) | Stop::Broken(Error(reason)) => (RunOutcome::Blocked, Some(reason)),
     };
     (receipt.cases_digest, receipt.elapsed_ms) = (format!("{cases:032x}"), began.elapsed().as_millis() as u64);
-    for (failure, arguments) in receipt.failures.iter_mut().zip(arguments) {
+    save_reproducers(&execution, &mut receipt.failures, arguments);
+    let has_broken = matches!(receipt.outcome, RunOutcome::Error | RunOutcome::Blocked);
+    finish(receipt, if has_broken { log.tail() } else { Vec::new() })
+}
+
+/// A replay has its reproducer already. A failure whose reproducer cannot be saved is still reported, with none.
+fn save_reproducers(execution: &Execution<'_>, failures: &mut [Failure], arguments: Vec<Option<String>>) {
+    let (plan, plan_id) = (execution.plan, Stored::id(execution.plan));
+    for (failure, arguments) in failures.iter_mut().zip(arguments) {
         let reproducer = Reproducer {
-            plan_id: Stored::id(plan),
+            plan_id: plan_id.clone(),
             target: plan.target.clone(),
             selection: plan.selection.clone(),
             seed: plan.seed,
@@ -91,8 +101,6 @@ pub fn execute<T>(mut execution: Execution<'_>, finish: impl FnOnce(Receipt, Vec
         let save = || execution.state.save(&reproducer, plan.limits.get(Limit::Artifact)).ok();
         failure.reproducer_id = plan.selection.reproducer.clone().or_else(save);
     }
-    let has_broken = matches!(receipt.outcome, RunOutcome::Error | RunOutcome::Blocked);
-    finish(receipt, if has_broken { log.tail() } else { Vec::new() })
 }
 
 fn run(
@@ -105,7 +113,7 @@ fn run(
     let (plan, folder) = (execution.plan, &execution.state.run_folder()?);
     engines::add_harness(folder)?;
     let engines = |python: &Python| engines::installed(execution.state, python, folder, clock).map(Some);
-    let backend = &*sandbox::backend(&plan.isolation, folder, (execution.helper, &http::programs(plan)), engines)?;
+    let backend = &*sandbox::backend(&plan.isolation, folder, (execution.helper, execution.programs), engines)?;
     let nonce = sandbox::nonce();
     (record.receipt.runtime, record.receipt.nonce) = (Some(backend.runtime()), Some(nonce.clone()));
     record.receipt.capabilities = sandbox::verify(backend, folder, &nonce, (clock, log))?;

@@ -185,7 +185,7 @@ impl Runner {
     }
 
     /// Whether another call may start. If not, [`Runner::ending`] says why.
-    pub fn may_go_on(&mut self) -> bool {
+    fn may_go_on(&mut self) -> bool {
         self.is_interrupted();
         if self.ending == Ending::Finished && self.budget.duration.is_some_and(|own| self.began.elapsed() >= own) {
             self.ending = Ending::Duration;

@@ -1,7 +1,7 @@
 //! The life of the database that a plan runs in.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use codeatlas_postgres::live::{OLDEST_SERVER, Plan, Receipt};
 use codeatlas_postgres::sql::quoted;
@@ -11,10 +11,10 @@ use super::Address;
 use super::session::{LIMITS, Session};
 use crate::Error;
 use crate::interrupts::Delay;
+use crate::process::TICK;
 
 /// A migration may lift the server's limits, but not this one.
 const RUN_MINUTES: u64 = 30;
-const POLL: Duration = Duration::from_millis(25);
 
 /// What the server refuses of the plan is in the receipt. An error means that there is no verdict.
 pub fn run(plan: &Plan, address: &Address) -> Result<Receipt, Error> {
@@ -52,7 +52,7 @@ pub fn run(plan: &Plan, address: &Address) -> Result<Receipt, Error> {
         threads.spawn(move || sender.send(session.run(plan, server_version)).is_ok());
         let began = Instant::now();
         let finished = loop {
-            match receiver.recv_timeout(POLL) {
+            match receiver.recv_timeout(TICK) {
                 Ok(receipt) => break receipt,
                 Err(RecvTimeoutError::Disconnected) => break Err(Error("the replay broke off".to_owned())),
                 Err(_) if delay.is_interrupted() => break Err(Error("the replay was interrupted".to_owned())),

@@ -18,7 +18,8 @@ pub enum Stop {
 
 /// While it exists, Ctrl-C is put off.
 pub struct Clock<'a> {
-    deadline: Instant,
+    began: Instant,
+    time: Duration,
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
     delay: Delay,
     stopped: OnceLock<Stop>,
@@ -26,19 +27,19 @@ pub struct Clock<'a> {
 
 impl<'a> Clock<'a> {
     pub fn new(time: Duration, is_cancelled: &'a (dyn Fn() -> bool + Sync)) -> Clock<'a> {
-        Clock { deadline: Instant::now() + time, is_cancelled, delay: Delay::new(), stopped: OnceLock::new() }
+        Clock { began: Instant::now(), time, is_cancelled, delay: Delay::new(), stopped: OnceLock::new() }
     }
 
     /// Set-up does not count against a run's time.
     pub fn restart(&mut self, time: Duration) {
-        self.deadline = Instant::now() + time;
+        (self.began, self.time) = (Instant::now(), time);
     }
 
     pub fn check(&self) -> Result<(), Stop> {
         match self.stopped.get() {
             Some(stop) => Err(stop.clone()),
             None if self.delay.is_interrupted() || (self.is_cancelled)() => Err(Stop::Interrupted),
-            None if Instant::now() > self.deadline => Err(Stop::Early("it reached `run_timeout_ms`".to_owned())),
+            None if self.began.elapsed() > self.time => Err(Stop::Early("it reached `run_timeout_ms`".to_owned())),
             None => Ok(()),
         }
     }

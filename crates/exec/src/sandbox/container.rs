@@ -79,7 +79,12 @@ impl Container {
         };
         let (user, group) = (rustix::process::getuid(), rustix::process::getgid());
         // A mount below the source would stay writable, so none is taken along.
-        let mount = |from: &Path, to: &str| json!({ "Type": "bind", "Source": from.to_string_lossy(), "Target": to, "ReadOnly": true, "BindOptions": { "NonRecursive": true } });
+        let mount = |from: &Path, to: &str| {
+            json!({
+                "Type": "bind", "Source": from.to_string_lossy(), "Target": to, "ReadOnly": true,
+                "BindOptions": { "NonRecursive": true },
+            })
+        };
         let host = json!({
             "NetworkMode": "none", "IpcMode": "private", "ReadonlyRootfs": true,
             "Mounts": [mount(job.source, SOURCE), mount(job.files, FILES)],

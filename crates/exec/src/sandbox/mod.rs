@@ -29,6 +29,7 @@ pub use self::log::Log;
 pub use self::python::Python;
 pub use self::verify::{nonce, require, verify};
 use crate::Error;
+use crate::process::TICK;
 use crate::state::RunFolder;
 
 /// Where a sandbox finds the files of its run, and the fuzzing engines.
@@ -43,8 +44,6 @@ const ENVIRONMENT: [(&str, &str); 7] = [
     ("PYTHONUNBUFFERED", "1"),
     ("USER", "codeatlas"),
 ];
-/// How often a wait looks at the clock.
-const TICK: Duration = Duration::from_millis(25);
 
 /// A way to make sandboxes. Nothing may run in one before [`verify`] has passed.
 pub trait Backend: Sync {

@@ -13,9 +13,6 @@ use super::files::{SkipReason, SkippedFile};
 use super::plan::{AuditPass, Plan, Unit};
 use crate::{Coverage, History, OpenUnit, UnitState};
 
-/// How many lines text output gives to a list.
-const SHOWN: usize = 10;
-
 /// How far an audit is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -179,19 +176,6 @@ impl AuditProgress {
             Some(AuditPass::File) => text.next("Next", "next audit"),
             Some(pass) => text.next("Next", &format!("next audit --pass {pass}")),
             None => text.next("Read the findings", "docs audit"),
-        }
-    }
-}
-
-impl OpenUnit {
-    #[doc(hidden)]
-    pub fn write_text(all: &[OpenUnit], text: &mut Text<'_>) -> io::Result<()> {
-        for OpenUnit { unit, attempts, reason, .. } in all.iter().take(SHOWN) {
-            text.line(plain(&format!("{unit} is open after {}: {reason}", counted(*attempts, "attempt"))))?;
-        }
-        match all.len().saturating_sub(SHOWN) {
-            0 => Ok(()),
-            more => text.line(format_args!("{DIM}and {more} more; --format json lists all{DIM:#}")),
         }
     }
 }

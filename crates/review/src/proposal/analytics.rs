@@ -89,7 +89,11 @@ impl Tally {
         let mut tally = Tally::default();
         for own in proposals {
             tally.attempts += 1;
-            *[&mut tally.merge, &mut tally.review, &mut tally.reject][own.decision as usize] += 1;
+            match own.decision {
+                Decision::Merge => tally.merge += 1,
+                Decision::Review => tally.review += 1,
+                Decision::Reject => tally.reject += 1,
+            }
             let was_correct = own.attribution_summary.as_ref().and_then(|own| own.prediction_was_correct);
             tally.predictions += usize::from(was_correct.is_some());
             tally.correct_predictions += usize::from(was_correct == Some(true));
@@ -149,7 +153,8 @@ impl ProposalAnalytics {
                 goal.name,
                 Vec::from_iter(names).join(", ")
             ));
-        } else if objectives.is_empty() {
+        }
+        if objectives.is_empty() {
             let declared: BTreeMap<&String, _> =
                 metrics().filter_map(|own| Some((&own.name, own.direction?))).collect();
             objectives.extend(declared.into_iter().map(|(name, direction)| Goal::new(name, direction)));

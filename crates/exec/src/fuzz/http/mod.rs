@@ -53,12 +53,6 @@ pub(super) fn secrets(plan: &Plan) -> Result<BTreeMap<String, String>, Error> {
     work.secret_environment.values().chain(work.headers.iter().flat_map(|(_, name)| name)).map(value).collect()
 }
 
-pub(super) fn programs(plan: &Plan) -> Vec<&str> {
-    let Work::Http(work) = &plan.work else { return Vec::new() };
-    let others = work.server.iter().flat_map(|own| &own.prepare).chain(&work.request_adapter).map(|own| &own.command);
-    others.chain(work.server.as_ref().map(|own| &own.command)).map(String::as_str).collect()
-}
-
 pub(super) fn fuzz(
     run: &Run<'_>,
     work: &HttpWork,

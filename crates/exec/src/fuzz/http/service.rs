@@ -41,7 +41,8 @@ impl Service {
         };
         let settings = json!({
             "server": server, "environment": environment, "base_url": work.base_url,
-            "workers": limits.get(Limit::Concurrency), "timeout_ms": limits.get(Limit::CaseTime), "max_body_bytes": max_body_bytes(run),
+            "workers": limits.get(Limit::Concurrency), "timeout_ms": limits.get(Limit::CaseTime),
+            "max_body_bytes": max_body_bytes(run),
         });
         let sandbox = run.start("server", "server", &settings)?;
         match sandbox.next(run.clock)? {
