@@ -36,7 +36,7 @@ pub fn postgres() -> Result<()> {
 }
 
 /// Debian ships what makes a virtual environment apart from the interpreter.
-pub fn python() -> Result<()> {
+fn python() -> Result<()> {
     let is_whole = answers(Command::new("python3").args(["-c", "import ensurepip"]));
     if is_whole { Ok(()) } else { install_packages(&[("python3 with venv", &["python3-venv"])]) }
 }
