@@ -6,7 +6,7 @@ use std::io;
 use codeatlas_model::BoundaryKind;
 use codeatlas_model::finding::{BoundaryEffect, Finding};
 use codeatlas_model::language::LanguageName;
-use codeatlas_report::text::{BAD, BOLD, DIM, GOOD, Text, plain, quoted};
+use codeatlas_report::text::{BAD, BOLD, DIM, Text, plain, quoted, verdict};
 use codeatlas_report::{FINDING_FORMATS, Format, Report, counted};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -232,11 +232,7 @@ pub fn write_verdict(
     scope: &str,
 ) -> io::Result<()> {
     let gating = findings.iter().filter(|finding| finding.gates).count();
-    let verdict = match passed {
-        Some(true) => format!("{GOOD}Passed{GOOD:#}: "),
-        Some(false) => format!("{BAD}Failed{BAD:#}: "),
-        None => String::new(),
-    };
+    let verdict = passed.map_or_else(String::new, |passed| verdict(passed) + ": ");
     let advisories = counted(findings.len() - gating, "advisory");
     text.line(format_args!("{verdict}{}, {advisories}; {scope}", counted(gating, "gating finding")))?;
     if let Some(BaselineSummary { known, fixed }) = baseline {
@@ -258,8 +254,6 @@ fn write_boundaries(text: &mut Text<'_>, mut boundaries: Vec<&CompletenessReason
             text.line(format_args!("    {DIM}{effect}: {}{DIM:#}", plain(reach)))?;
         }
     }
-    if boundaries.len() > limit {
-        text.line(format_args!("  {DIM}and {} more{DIM:#}", boundaries.len() - limit))?;
-    }
+    text.more(boundaries.len(), limit)?;
     text.line("")
 }

@@ -36,6 +36,7 @@ mod views;
 mod vocabulary;
 
 use codeatlas_db::{Db, Shard};
+pub use codeatlas_report::cut;
 
 pub use crate::graph::{Boundary, Edge, EdgeKind, Graph, Node, NodeId, Overlay, SourceFile, nodes_of_file};
 pub use crate::outline::{
@@ -50,8 +51,3 @@ pub use crate::views::{MapInputs, MapRoute, Views, guidance_block, views};
 pub const STAGES: [fn(&dyn Db, Shard); 2] = [reading::warm, linking::warm];
 /// What [`views`] needs after those.
 pub const MAP_STAGES: [fn(&dyn Db, Shard); 1] = [views::warm];
-
-/// At most `limit` characters of a text, with a mark where there were more.
-pub fn cut(text: &str, limit: usize) -> String {
-    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| [text[..end].trim_end(), "…"].concat())
-}

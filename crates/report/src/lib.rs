@@ -167,6 +167,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
+/// At most `limit` characters of a text, with a mark where there were more.
+pub fn cut(text: &str, limit: usize) -> String {
+    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| [text[..end].trim_end(), "…"].concat())
+}
+
 /// Findings by kind, in the order of the kinds.
 fn by_kind<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Vec<&'a Finding>> {
     let mut sorted: Vec<&Finding> = findings.collect();

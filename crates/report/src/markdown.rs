@@ -20,7 +20,7 @@ pub(crate) fn write(findings: &[Finding], failures: &[String], out: &mut dyn io:
     };
     writeln!(out, "## CodeAtlas: {verdict}")?;
     for failure in failures {
-        writeln!(out, "\n{}", prose(failure))?;
+        writeln!(out, "\n{}", outside_tables(&prose(failure)))?;
     }
     if !gating.is_empty() {
         table(&gating, GATING_ROWS, out)?;
@@ -52,12 +52,22 @@ pub fn prose(text: &str) -> String {
     parts.map(|(index, part)| if index % 2 == 1 { code(part) } else { escaped(part) }).collect()
 }
 
-/// A code span, in which GitHub links and renders nothing.
+/// A code span that fits a cell of a table. GitHub links and renders nothing in it.
 pub fn code(text: &str) -> String {
     let text = plain(text).replace('|', "\\|");
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = longest_run(&text);
     let (fence, padding) = ("`".repeat(longest_run + 1), if longest_run > 0 || text.is_empty() { " " } else { "" });
     format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// What [`code`] and [`prose`] gave, for a place outside tables. There, a code span would show the escape of a `|`.
+pub fn outside_tables(markdown: &str) -> String {
+    markdown.replace("\\|", "|")
+}
+
+/// The most backticks in a row. A fence around the text needs more.
+pub fn longest_run(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 fn escaped(text: &str) -> String {
@@ -73,5 +83,10 @@ mod tests {
     fn names_cannot_leave_their_cell() {
         assert_eq!(code("a|`b`\n"), "`` a\\|`b`\\n ``");
         assert_eq!(prose("`<b>` and <img>"), "`<b>` and \\<img\\>");
+    }
+
+    #[test]
+    fn a_bar_is_escaped_in_tables_only() {
+        assert_eq!(outside_tables(&prose(r"`a | b\|c` or \|")), r"`a | b\|c` or \\|");
     }
 }

@@ -34,6 +34,11 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// The word that the last line of a check starts with.
+pub fn verdict(passed: bool) -> String {
+    if passed { format!("{GOOD}Passed{GOOD:#}") } else { format!("{BAD}Failed{BAD:#}") }
+}
+
 /// One word of a shell command.
 pub fn quoted(word: &str) -> String {
     let is_safe = |c: char| c.is_alphanumeric() || "_-./#:@+".contains(c);
@@ -68,6 +73,14 @@ impl<'a> Text<'a> {
     /// Several lines from the repository or from a model. They keep their tabs.
     pub fn document(&mut self, text: &str) -> io::Result<()> {
         text.lines().try_for_each(|line| self.line(line.split('\t').map(plain).collect::<Vec<_>>().join("\t")))
+    }
+
+    /// Ends an indented list that shows at most `limit` of `all` entries.
+    pub fn more(&mut self, all: usize, limit: usize) -> io::Result<()> {
+        match all.saturating_sub(limit) {
+            0 => Ok(()),
+            more => self.line(format_args!("  {DIM}and {more} more{DIM:#}")),
+        }
     }
 
     /// Names a command that the reader can run next.
@@ -134,9 +147,7 @@ impl<'a> Text<'a> {
                 writeln!(self.out, "    {DIM}{}{place}{DIM:#}", plain(&why.message))?;
             }
         }
-        if findings.len() > limit {
-            writeln!(self.out, "  {DIM}and {} more{DIM:#}", findings.len() - limit)?;
-        }
+        self.more(findings.len(), limit)?;
         self.line("")
     }
 }

@@ -181,9 +181,7 @@ fn write_changes(text: &mut Text<'_>, title: &str, changes: Vec<&TestChange>) ->
             None => text.line(format_args!("  {}", plain(path)))?,
         }
     }
-    if changes.len() > SHOWN {
-        text.line(format_args!("  {DIM}and {} more{DIM:#}", changes.len() - SHOWN))?;
-    }
+    text.more(changes.len(), SHOWN)?;
     text.line("")
 }
 

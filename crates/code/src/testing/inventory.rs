@@ -10,7 +10,7 @@ use codeatlas_model::config::Subject;
 use codeatlas_model::language::LanguageName;
 use codeatlas_model::testing::Runner;
 use codeatlas_report::text::{BOLD, DIM, Text, plain};
-use codeatlas_report::{Report, counted};
+use codeatlas_report::{Report, counted, cut};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -170,8 +170,7 @@ fn one_line(command: &str) -> String {
 
 /// A command, cut to what fits a line.
 fn brief(command: &str) -> String {
-    let line = plain(&one_line(&command.replace('\n', "; "))).into_owned();
-    line.char_indices().nth(90).map_or(line.clone(), |(end, _)| format!("{}…", &line[..end]))
+    cut(&plain(&one_line(&command.replace('\n', "; "))), 90)
 }
 
 impl Report for TestInventoryReport {

@@ -6,7 +6,7 @@ use codeatlas_model::contract::{CallableContract, SymbolKind};
 use codeatlas_model::finding::Finding;
 use codeatlas_model::language::LanguageName;
 use codeatlas_model::spelled;
-use codeatlas_report::text::{BAD, BOLD, DIM, GOOD, Text, plain};
+use codeatlas_report::text::{BOLD, DIM, Text, plain, verdict};
 use codeatlas_report::{FINDING_FORMATS, Format, Report, counted};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -103,16 +103,14 @@ impl Report for TestWitnessReport {
                 let reason = plain(reason.as_deref().unwrap_or(""));
                 text.line(format_args!("  {}:{line}  {}  {DIM}{reason}{DIM:#}", plain(path), plain(symbol)))?;
             }
-            if symbols.len() > SHOWN {
-                text.line(format_args!("  {DIM}and {} more{DIM:#}", symbols.len() - SHOWN))?;
-            }
+            text.more(symbols.len(), SHOWN)?;
             text.line("")?;
         }
         let WitnessSummary { observed, declared_only, unwitnessed, unknown, detached } = self.summary;
         text.line(format_args!(
             "{}: of {}, {observed} observed, {declared_only} declared only, {unknown} unknown, {unwitnessed} unwitnessed; \
              {detached} detached",
-            if self.passed { format!("{GOOD}Passed{GOOD:#}") } else { format!("{BAD}Failed{BAD:#}") },
+            verdict(self.passed),
             counted(observed + declared_only + unwitnessed + unknown, "public symbol")
         ))?;
         self.base.iter().try_for_each(|base| base.write_text(text))?;

@@ -12,7 +12,7 @@ use crate::outline::folder_summaries;
 
 /// More than this cannot be taken in at a glance, whatever the size of the repository.
 const MAX_COMPONENTS: usize = 32;
-/// Packages take their places first, but leave half of them to the folders inside.
+/// Packages take their places first. The folders inside them still get half of the number that is wanted.
 const MAX_PACKAGES: usize = 32;
 /// And this many for the folders at the top that hold only tests or tooling.
 const MAX_ASIDE: usize = 8;

@@ -1,6 +1,6 @@
 //! The block that `init map` keeps in a repository's own AGENTS.md.
 
-use codeatlas_report::markdown::code;
+use codeatlas_report::markdown::{code, outside_tables};
 use codeatlas_report::text::quoted;
 
 const BEGIN: &str = "<!-- codeatlas:map:begin -->";
@@ -11,7 +11,7 @@ pub fn guidance_block(folder: &str, is_default: bool) -> String {
     let out = if is_default { String::new() } else { format!(" --out {}", quoted(folder)) };
     let [overview, guide, command] =
         [format!("{folder}/architecture.md"), format!("{folder}/AGENTS.md"), format!("codeatlas docs map{out}")]
-            .map(|text| code(&text));
+            .map(|text| outside_tables(&code(&text)));
     format!(
         "{BEGIN}
 ## Finding your way

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use codeatlas_graph::surface::{Exposure, Module, Target, surface};
 use codeatlas_model::{Disposition, Family, path};
 use codeatlas_report::counted;
-use codeatlas_report::markdown::{code, prose};
+use codeatlas_report::markdown::{code, outside_tables, prose};
 
 use super::atlas::{Atlas, File, ranked};
 use super::components::Component;
@@ -39,7 +39,7 @@ pub(super) fn write(atlas: &Atlas<'_, '_>, flows: &[Flow]) -> String {
         section(&mut out, &format!("## {}", name(component)), details(atlas, position));
     }
     section(&mut out, "## Boundaries", boundaries(atlas));
-    out
+    outside_tables(&out)
 }
 
 fn section(out: &mut String, heading: &str, rows: Vec<String>) {

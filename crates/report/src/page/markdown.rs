@@ -3,6 +3,7 @@
 use super::prose::{Element, Piece, one_line};
 use super::safety::{encoded, is_link, visible};
 use super::{Block, Entry, Page, Prose, Span};
+use crate::markdown::longest_run;
 
 #[derive(Default)]
 struct Writer {
@@ -254,8 +255,4 @@ impl Writer {
         let indent = self.indents.concat();
         self.out.extend(["\n", if is_blank { indent.trim_end() } else { &indent }]);
     }
-}
-
-fn longest_run(code: &str) -> usize {
-    code.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
