@@ -4,7 +4,8 @@ use codeatlas_db::{FileId, Repo};
 use codeatlas_graph::links::{self, Links, Node};
 use codeatlas_model::directive::Instruction;
 use codeatlas_model::facts::outline::Item;
-use codeatlas_model::facts::{DeclId, Site};
+use codeatlas_model::facts::{DeclId, Site, Span};
+use codeatlas_model::finding::Finding;
 use rustc_hash::FxHashMap;
 
 use super::SourcePolicy;
@@ -46,6 +47,12 @@ impl<'db> Declarations<'db> {
     }
 }
 
-pub(super) fn links_of(repo: Repo<'_>, file: FileId) -> &Links {
+/// Points a finding at a declaration.
+pub(crate) fn place(finding: &mut Finding, span: Span) {
+    (finding.line, finding.column, finding.end_column) = (span.line, span.column, span.column + span.width);
+    (finding.first_line, finding.last_line) = (span.first_line, span.last_line);
+}
+
+pub(crate) fn links_of(repo: Repo<'_>, file: FileId) -> &Links {
     &links::of_shard(repo, repo.shard_of(file))[file.slot()]
 }

@@ -9,7 +9,7 @@ use codeatlas_model::{Disposition, Family, Role, path};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::versions::declared_version;
+use super::versions::{crate_setting, text_in};
 
 #[derive(Serialize, Deserialize)]
 pub struct Published {
@@ -44,12 +44,9 @@ pub fn published(repo: Repo<'_>) -> Vec<Published> {
 }
 
 fn is_private(repo: Repo<'_>, folder: &str, family: Family) -> bool {
-    let file = |folder: &str, name: &str| repo.listing().get(&path::child(folder, name));
-    let text = |folder: &str, name: &str| repo.text(file(folder, name)?);
-    let table = |folder: &str, name: &str| toml::from_str::<toml::Value>(&text(folder, name)?).ok();
     match family {
         Family::Js => {
-            let manifest = text(folder, "package.json").and_then(|own| serde_json::from_str(&own).ok());
+            let manifest = text_in(repo, folder, "package.json").and_then(|own| serde_json::from_str(&own).ok());
             manifest.is_none_or(|own: serde_json::Value| {
                 own["private"] == true || own["private"] == "true" || own["name"].is_null()
             })
@@ -57,19 +54,12 @@ fn is_private(repo: Repo<'_>, folder: &str, family: Family) -> bool {
         // PyPI refuses a classifier that starts so.
         Family::Python => ["pyproject.toml", "setup.cfg", "setup.py"]
             .iter()
-            .any(|name| text(folder, name).is_some_and(|own| own.contains("Private ::"))),
+            .any(|name| text_in(repo, folder, name).is_some_and(|own| own.contains("Private ::"))),
         Family::Rust => {
-            let Some(manifest) = file(folder, "Cargo.toml") else { return true };
-            let inherited = || {
-                let mut manifests =
-                    path::ancestors(repo.path(manifest)).filter_map(|folder| table(folder, "Cargo.toml"));
-                manifests.find_map(|own| own.get("workspace")?.get("package")?.get("publish").cloned())
-            };
-            let publish = table(folder, "Cargo.toml").and_then(|own| own.get("package")?.get("publish").cloned());
-            let publish = publish.and_then(|own| if own.is_table() { inherited() } else { Some(own) });
+            let [publish, version] = ["publish", "version"].map(|key| crate_setting(repo, folder, key));
             // Cargo publishes no crate without a version, and takes that for 0.0.0.
             publish.is_some_and(|own| own.as_bool() == Some(false) || own.as_array().is_some_and(Vec::is_empty))
-                || declared_version(repo, folder, manifest, family).is_none_or(|version| version == "0.0.0")
+                || version.is_none_or(|own| own.as_str().is_none_or(|version| version == "0.0.0"))
         }
         Family::Go => false,
     }

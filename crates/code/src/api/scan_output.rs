@@ -62,30 +62,27 @@ impl Report for ScanReport {
         writeln!(out, "flowchart LR")?;
         for (number, section) in self.sections().iter().enumerate() {
             writeln!(out, "  subgraph s{number}[\"{}\"]\n    direction LR", mermaid_label(section.title))?;
-            let mut ids: BTreeMap<&str, String> = BTreeMap::new();
-            let mut boxes: Vec<(String, Vec<String>)> = Vec::new();
-            let mut box_of: BTreeMap<&str, usize> = BTreeMap::new();
+            let (mut boxes, mut box_of) = (Vec::<Vec<String>>::new(), BTreeMap::<&str, usize>::new());
             for row in &section.rows {
-                let line = mermaid_label(&format!("{} {}", row.symbol.contract.kind, row.name));
                 match row.owner.and_then(|owner| Some((owner, *box_of.get(owner)?))) {
-                    Some((owner, index)) => {
-                        boxes[index].1.push(mermaid_label(row.name.strip_prefix(owner).unwrap_or(row.name)));
+                    Some((owner, at)) => {
+                        boxes[at].push(mermaid_label(row.name.strip_prefix(owner).unwrap_or(row.name)))
                     }
                     None => {
+                        let title = mermaid_label(&format!("{} {}", row.symbol.contract.kind, row.name));
                         box_of.insert(row.name, boxes.len());
-                        ids.insert(row.name, format!("s{number}n{}", boxes.len()));
-                        boxes.push((format!("s{number}n{}", boxes.len()), vec![format!("<b>{line}</b>")]));
+                        boxes.push(vec![format!("<b>{title}</b>")]);
                     }
                 }
             }
-            for (id, lines) in &boxes {
-                writeln!(out, "    {id}[\"{}\"]", lines.join("<br>"))?;
+            for (at, lines) in boxes.iter().enumerate() {
+                writeln!(out, "    s{number}n{at}[\"{}\"]", lines.join("<br>"))?;
             }
             for row in &section.rows {
                 for base in &row.symbol.contract.bases {
                     let name = base.text.split(['<', '[']).next().unwrap_or_default();
-                    if let (Some(from), Some(to)) = (ids.get(row.name), ids.get(name)) {
-                        writeln!(out, "    {from} --> {to}")?;
+                    if let (Some(from), Some(to)) = (box_of.get(row.name), box_of.get(name)) {
+                        writeln!(out, "    s{number}n{from} --> s{number}n{to}")?;
                     }
                 }
             }
@@ -164,7 +161,7 @@ impl Row<'_> {
     }
 }
 
-pub(super) fn write_boundaries(text: &mut Text<'_>, boundaries: &[ApiBoundary]) -> io::Result<()> {
+fn write_boundaries(text: &mut Text<'_>, boundaries: &[ApiBoundary]) -> io::Result<()> {
     let places: BTreeSet<_> = boundaries.iter().map(|own| (&own.path, own.line, &own.message)).collect();
     if places.is_empty() {
         return Ok(());

@@ -56,8 +56,7 @@ impl Bump {
 /// The version of the package in `folder`, whose first module is `top`. One that is computed, as from a git tag, is
 /// unknown.
 pub(super) fn declared_version(repo: Repo<'_>, folder: &str, top: FileId, family: Family) -> Option<String> {
-    let text = |folder: &str, name: &str| repo.text(repo.listing().get(&path::child(folder, name))?);
-    let table = |folder: &str, name: &str| toml::from_str::<toml::Value>(&text(folder, name)?).ok();
+    let text = |folder: &str, name: &str| text_in(repo, folder, name);
     let at = |value: &toml::Value, keys: &[&str]| {
         keys.iter().try_fold(value, |value, key| value.get(key))?.as_str().map(str::to_owned)
     };
@@ -67,7 +66,7 @@ pub(super) fn declared_version(repo: Repo<'_>, folder: &str, top: FileId, family
             manifest["version"].as_str().map(str::to_owned)
         }
         Family::Python => {
-            let declared = table(folder, "pyproject.toml").and_then(|manifest| {
+            let declared = toml_in(repo, folder, "pyproject.toml").and_then(|manifest| {
                 at(&manifest, &["project", "version"]).or_else(|| at(&manifest, &["tool", "poetry", "version"]))
             });
             declared.or_else(|| assigned_version(&text(folder, "setup.cfg")?, "version")).or_else(|| {
@@ -76,22 +75,34 @@ pub(super) fn declared_version(repo: Repo<'_>, folder: &str, top: FileId, family
                 files.iter().find_map(|name| assigned_version(&text(beside, name)?, "__version__"))
             })
         }
-        Family::Rust => {
-            let manifest = table(folder, "Cargo.toml")?;
-            manifest.get("package")?.get("version")?;
-            at(&manifest, &["package", "version"]).or_else(|| {
-                let own = path::child(folder, "Cargo.toml");
-                let mut manifests = path::ancestors(&own).filter_map(|folder| table(folder, "Cargo.toml"));
-                at(&manifests.find(|own| own.get("workspace").is_some())?, &["workspace", "package", "version"])
-            })
-        }
+        Family::Rust => crate_setting(repo, folder, "version")?.as_str().map(str::to_owned),
         Family::Go => None,
     }
 }
 
-/// The version that a line such as `name = "1.2"` spells out.
+/// A key of `[package]` in the manifest of a crate, or what it inherits from its workspace.
+pub(super) fn crate_setting(repo: Repo<'_>, folder: &str, key: &str) -> Option<toml::Value> {
+    let own = toml_in(repo, folder, "Cargo.toml")?.get("package")?.get(key)?.clone();
+    if !own.is_table() {
+        return Some(own);
+    }
+    let manifest = path::child(folder, "Cargo.toml");
+    let mut manifests = path::ancestors(&manifest).filter_map(|folder| toml_in(repo, folder, "Cargo.toml"));
+    manifests.find_map(|own| own.get("workspace").cloned())?.get("package")?.get(key).cloned()
+}
+
+pub(super) fn text_in(repo: Repo<'_>, folder: &str, name: &str) -> Option<String> {
+    repo.text(repo.listing().get(&path::child(folder, name))?)
+}
+
+fn toml_in(repo: Repo<'_>, folder: &str, name: &str) -> Option<toml::Value> {
+    toml::from_str(&text_in(repo, folder, name)?).ok()
+}
+
+/// The version that a line such as `name = "1.2"` or `name: str = "1.2"` spells out.
 fn assigned_version(text: &str, name: &str) -> Option<String> {
-    let value = text.lines().find_map(|line| line.strip_prefix(name)?.trim_start().strip_prefix('='))?;
+    let mut assignments = text.lines().filter_map(|line| line.strip_prefix(name)?.split_once('='));
+    let (_, value) = assignments.find(|(between, _)| between.trim().is_empty() || between.starts_with(':'))?;
     let version = value.split('#').next()?.trim().trim_matches(['"', '\'']);
     let is_plain = version.chars().all(|c| c.is_ascii_alphanumeric() || ".+-".contains(c));
     (is_plain && version.starts_with(|c: char| c.is_ascii_digit())).then(|| version.to_owned())
@@ -123,5 +134,12 @@ mod tests {
         assert_eq!(all("0.0.3").map(Option::unwrap), ["0.0.4", "0.0.4", "0.0.4"]);
         assert_eq!(all("3.1").map(Option::unwrap), ["4.0.0", "3.2.0", "3.1.1"]);
         assert_eq!(all("2.0.0-rc.1"), [None, None, None]);
+    }
+
+    #[test]
+    fn a_version_may_have_an_annotation() {
+        let text = "__version__info = '0'\n__version__: Final[str] = \"1.2.0\"  # the release\n";
+        assert_eq!(assigned_version(text, "__version__").as_deref(), Some("1.2.0"));
+        assert_eq!(assigned_version("__version__ = read()", "__version__"), None);
     }
 }

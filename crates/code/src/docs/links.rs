@@ -1,7 +1,6 @@
 //! Finds the entry that a name in a signature or a doc comment means. A name in doubt gets no link.
 
 use codeatlas_db::{FileId, Repo};
-use codeatlas_graph::links;
 use codeatlas_model::contract::SymbolKind;
 use codeatlas_model::language::LanguageName;
 use codeatlas_model::path;
@@ -10,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::Layout;
 use super::wrapping::wrapped;
+use crate::api::{is_word, links_of};
 
 /// Qualifiers that mean "in this package".
 const NEARBY: [&str; 3] = ["crate", "self", "super"];
@@ -34,7 +34,7 @@ impl<'a> Links<'a> {
         }
         let mut in_reach = declared.clone();
         for file in layout.documented().map(|(_, node)| node.symbol.file).collect::<FxHashSet<_>>() {
-            let edges = &links::of_shard(repo, repo.shard_of(file))[file.slot()].edges;
+            let edges = &links_of(repo, file).edges;
             for target in
                 edges.iter().map(|edge| edge.to).filter(|target| target.file != file).collect::<FxHashSet<_>>()
             {
@@ -178,8 +178,4 @@ fn qualifier(before: &str) -> Option<&str> {
 
 fn parts(path: &str) -> impl Iterator<Item = &str> {
     path.split([':', '.', '/']).filter(|part| !part.is_empty())
-}
-
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '$'
 }

@@ -2,6 +2,7 @@
 
 mod comments;
 mod entries;
+mod jsdoc;
 mod links;
 mod restructured;
 mod wrapping;

@@ -1,6 +1,6 @@
 //! Python docstrings as Markdown: the common parts of reStructuredText, and the Google and NumPy styles.
 
-use super::comments::{Fences, Line, fenced, indent};
+use super::comments::{Fences, Line, capitalised, fenced, indent};
 
 /// Directives inside directives are read this deep.
 const MAX_DEPTH: usize = 8;
@@ -23,7 +23,7 @@ fn blocks(lines: &[&str], depth: usize) -> String {
     }
     let (mut out, mut at, mut fences) = (String::new(), 0, Fences::default());
     // The title of the list that is being written, and whether it is a NumPy section.
-    let (mut list, mut in_numpy_list) = (String::new(), false);
+    let (mut list, mut in_numpy_list) = ("", false);
     let margin = lines.iter().filter(|line| !line.trim().is_empty()).map(|line| indent(line)).min().unwrap_or(0);
     while let Some(line) = lines.get(at).map(|line| line.get(margin..).unwrap_or_default().trim_end()) {
         at += 1;
@@ -36,21 +36,9 @@ fn blocks(lines: &[&str], depth: usize) -> String {
             fences = Fences::default();
             continue;
         }
-        let body = || {
-            &rest[..rest
-                .iter()
-                .take_while(|next| next.trim().is_empty() || indent(next) > margin + indent(line))
-                .count()]
-        };
-        let inner = |first: &str| format!("{}\n{}", inline(first.trim()), blocks(body(), depth + 1)).trim().to_owned();
-        let item = |name: &str, text: String| {
-            format!(
-                "- `` {} ``{}{}\n",
-                name.trim().replace('\\', ""),
-                if text.is_empty() { "" } else { ": " },
-                text.replace('\n', "\n  ")
-            )
-        };
+        let is_inside = |next: &&&str| next.trim().is_empty() || indent(next) > margin + indent(line);
+        let body = || &rest[..rest.iter().take_while(is_inside).count()];
+        let inner = |first: &str| continued(first, body(), depth);
         let title = text.strip_suffix(':').filter(|title| LISTS.contains(title) || SECTIONS.contains(title));
         let previous = std::mem::take(&mut list);
         let written = if rest.first().is_some_and(|next| is_underline(next.trim())) {
@@ -65,35 +53,11 @@ fn blocks(lines: &[&str], depth: usize) -> String {
         } else if let Some(marked) = text.strip_prefix(".. ") {
             directive(marked, body(), &inner)
         } else if let Some((field, first)) = field(text) {
-            let (kind, name) = field.split_once(' ').unwrap_or((field, ""));
-            list = match kind {
-                "param" | "parameter" | "arg" | "argument" | "key" | "keyword" => "Parameters".to_owned(),
-                "raise" | "raises" | "except" | "exception" => "Raises".to_owned(),
-                "var" | "ivar" | "cvar" => "Attributes".to_owned(),
-                "type" => previous.clone(),
-                _ => String::new(),
-            };
-            match kind {
-                "meta" => String::new(),
-                "type" => format!("  ({})\n", inner(first)),
-                "return" | "returns" => format!("\n**Returns:** {}\n\n", inner(first)),
-                "rtype" => format!("\n**Return type:** {}\n\n", inner(first)),
-                _ if list.is_empty() || name.is_empty() => {
-                    format!("\n**{}:** {}\n\n", capitalised(field), inner(first))
-                }
-                _ if list == previous => item(name, inner(first)),
-                _ => format!("\n# {list}\n{}", item(name, inner(first))),
-            }
+            let written;
+            (written, list) = field_entry(field, inner(first), previous);
+            written
         } else if let Some(title) = title.filter(|title| LISTS.contains(title)) {
-            let start = body().iter().find(|line| !line.trim().is_empty()).map_or(0, |line| indent(line));
-            let entries = body().chunk_by(|_, next| next.trim().is_empty() || indent(next) > start);
-            let entries = entries.filter(|entry| !entry[0].trim().is_empty()).map(|entry| {
-                let text = |first: &str| {
-                    format!("{}\n{}", inline(first.trim()), blocks(&entry[1..], depth + 1)).trim().to_owned()
-                };
-                entry[0].split_once(':').map_or_else(|| text(entry[0]) + "\n", |(name, first)| item(name, text(first)))
-            });
-            format!("\n# {title}\n{}\n", entries.collect::<String>())
+            format!("\n# {title}\n{}\n", google_list(body(), depth))
         } else if let Some(title) = title {
             format!("\n# {title}\n{}\n", blocks(body(), depth + 1))
         } else if in_numpy_list {
@@ -101,7 +65,7 @@ fn blocks(lines: &[&str], depth: usize) -> String {
         } else if let Some(lead) = line.strip_suffix("::") {
             let lead = if lead.trim().is_empty() || lead.ends_with(' ') { inline(lead) } else { inline(lead) + ":" };
             // In a list item, the block is indented further than the text that follows it.
-            let start = body().iter().find(|line| !line.trim().is_empty()).map_or(0, |line| indent(line));
+            let start = first_indent(body());
             let count = body().iter().take_while(|next| next.trim().is_empty() || indent(next) >= start).count();
             out += &(lead + "\n");
             out.extend((start > 0).then(|| fenced("python", &rest[..count])));
@@ -125,6 +89,53 @@ fn blocks(lines: &[&str], depth: usize) -> String {
         }
     }
     out
+}
+
+/// The rest of a line, and the lines that are indented below it.
+fn continued(first: &str, body: &[&str], depth: usize) -> String {
+    format!("{}\n{}", inline(first.trim()), blocks(body, depth + 1)).trim().to_owned()
+}
+
+fn item(name: &str, text: String) -> String {
+    let colon = if text.is_empty() { "" } else { ": " };
+    format!("- `` {} ``{colon}{}\n", name.trim().replace('\\', ""), text.replace('\n', "\n  "))
+}
+
+fn first_indent(lines: &[&str]) -> usize {
+    lines.iter().find(|line| !line.trim().is_empty()).map_or(0, |line| indent(line))
+}
+
+/// A field such as `:param name:`, and the title of its list, if it is in one. `previous` is that of the field before.
+fn field_entry(field: &str, text: String, previous: &'static str) -> (String, &'static str) {
+    let (kind, name) = field.split_once(' ').unwrap_or((field, ""));
+    let list = match kind {
+        "param" | "parameter" | "arg" | "argument" | "key" | "keyword" => "Parameters",
+        "raise" | "raises" | "except" | "exception" => "Raises",
+        "var" | "ivar" | "cvar" => "Attributes",
+        "type" => previous,
+        _ => "",
+    };
+    let written = match kind {
+        "meta" => String::new(),
+        "type" => format!("  ({text})\n"),
+        "return" | "returns" => format!("\n**Returns:** {text}\n\n"),
+        "rtype" => format!("\n**Return type:** {text}\n\n"),
+        _ if list.is_empty() || name.is_empty() => format!("\n**{}:** {text}\n\n", capitalised(field)),
+        _ if list == previous => item(name, text),
+        _ => format!("\n# {list}\n{}", item(name, text)),
+    };
+    (written, list)
+}
+
+/// The entries of a section such as `Args:`, each `name: text`.
+fn google_list(body: &[&str], depth: usize) -> String {
+    let start = first_indent(body);
+    let entry = |lines: &[&str]| match lines[0].split_once(':') {
+        Some((name, first)) => item(name, continued(first, &lines[1..], depth)),
+        None => continued(lines[0], &lines[1..], depth) + "\n",
+    };
+    let entries = body.chunk_by(|_, next| next.trim().is_empty() || indent(next) > start);
+    entries.filter(|lines| !lines[0].trim().is_empty()).map(entry).collect()
 }
 
 fn directive(marked: &str, body: &[&str], inner: &dyn Fn(&str) -> String) -> String {
@@ -162,10 +173,6 @@ fn field(text: &str) -> Option<(&str, &str)> {
 
 fn is_underline(text: &str) -> bool {
     text.len() >= 3 && ['-', '=', '~', '^'].iter().any(|mark| text.trim_matches(*mark).is_empty())
-}
-
-fn capitalised(word: &str) -> String {
-    word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
 }
 
 /// Roles and references become links. Literals are code in both languages, and `__name__` is not bold.

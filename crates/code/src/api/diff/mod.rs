@@ -21,6 +21,7 @@ use self::locate::Locator;
 use self::names::Names;
 pub use self::output::{summary_of_changes, write_changes};
 use super::baseline::ApiBaseline;
+use super::declarations::place;
 use super::inventory::{Selection, family_of};
 use super::versions::{Bump, BumpLevel, raised};
 
@@ -55,12 +56,12 @@ pub fn diff(repo: Repo<'_>, old: &ApiBaseline, new: &ApiBaseline, exact: bool) -
     let bumps = bumps(old, new, &changes);
     let mut by_declaration: BTreeMap<_, Vec<&Change>> = BTreeMap::new();
     for change in &changes {
-        let place = match change.entry() {
+        let subject = match change.entry() {
             Some(entry) => (&entry.declaration.path, Some(&entry.declaration.symbol)),
             None if change.kind == FindingKind::ApiChanged => (&change.module.package, None),
             None => (&change.module.name, None),
         };
-        by_declaration.entry((change.kind, place)).or_default().push(change);
+        by_declaration.entry((change.kind, subject)).or_default().push(change);
     }
     let projects = Projects::new(repo);
     let mut findings = Vec::new();
@@ -101,8 +102,7 @@ fn finding(group: &[&Change<'_, '_>], locator: &mut Locator<'_>) -> Finding {
     let mut finding = Finding::new(change.kind, path, symbol, Some(module), message(change));
     if let Some(entry) = entry {
         if let Some(span) = locator.span(entry.declaration) {
-            (finding.line, finding.column, finding.end_column) = (span.line, span.column, span.column + span.width);
-            (finding.first_line, finding.last_line) = (span.first_line, span.last_line);
+            place(&mut finding, span);
         }
         finding.node_id = change.new.map(|_| selector::node_id(path, Some(&entry.declaration.symbol)));
     }

@@ -6,7 +6,7 @@ use std::io;
 use codeatlas_model::FindingKind;
 use codeatlas_model::contract::Compatibility;
 use codeatlas_model::finding::Finding;
-use codeatlas_report::text::{BAD, BOLD, DIM, GOOD, Text, plain};
+use codeatlas_report::text::{BAD, BOLD, DIM, GOOD, Text, plain, verdict};
 use codeatlas_report::{FINDING_FORMATS, Format, Report, Surroundings, counted, markdown, write_findings};
 
 use super::ApiDiffReport;
@@ -35,8 +35,7 @@ impl Report for ApiDiffReport {
         for bump in &self.bumps {
             text.line(format_args!("{BOLD}{}{BOLD:#} {}", plain(&bump.package), plain(&advice(bump))))?;
         }
-        let verdict = if self.passed { format!("{GOOD}Passed{GOOD:#}") } else { format!("{BAD}Failed{BAD:#}") };
-        text.line(format_args!("{verdict}: {}", self.summary()))
+        text.line(format_args!("{}: {}", verdict(self.passed), self.summary()))
     }
 
     fn write_as(&self, format: Format, around: &Surroundings<'_>, out: &mut dyn io::Write) -> io::Result<()> {

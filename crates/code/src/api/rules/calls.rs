@@ -106,7 +106,6 @@ impl Judge<'_> {
             own.role == ParameterRole::Keyword || (own.role == ParameterRole::PositionalOrKeyword && !is_special)
         };
         let places = |all: &[Parameter]| all.iter().take_while(|own| is_positional(own)).count();
-        let with_role = |all: &[Parameter], role| all.iter().position(|own| own.role == role);
         let takes_more_places = with_role(new, ParameterRole::Variadic).is_some();
         let takes_more_names = with_role(new, ParameterRole::VariadicKeyword).is_some();
         let mut is_matched = vec![false; new.len()];
@@ -122,18 +121,7 @@ impl Judge<'_> {
                 _ => same_place,
             };
             let Some(at) = found else {
-                let is_absorbed = match before.role {
-                    // What it took may now be spelled out.
-                    _ if is_variadic(before) => new.iter().any(|own| old.iter().all(|old| old.name != own.name)),
-                    ParameterRole::Positional => takes_more_places,
-                    ParameterRole::Keyword => takes_more_names,
-                    _ => takes_more_places && takes_more_names,
-                };
-                let is_certain = self.is_nominal() && !takes_more_places || self.family() == Family::Go;
-                self.breaking_if(
-                    is_certain || (!is_absorbed && self.is_checked(before)),
-                    format!("the parameter {name} is gone"),
-                );
+                self.parameter_gone(before, old, new);
                 continue;
             };
             let after = &new[at];
@@ -156,25 +144,43 @@ impl Judge<'_> {
             }
             self.parameter(before, after, is_implemented);
         }
-        let took_anything = old.iter().any(is_variadic);
-        let took_more_places = with_role(old, ParameterRole::Variadic).is_some();
         for (after, _) in new.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched) {
-            let name = quote(&after.name);
-            let may_be_left_out = after.declared_type.as_ref().is_some_and(|own| own.text.contains("void"));
-            match self.family() {
-                Family::Go if is_variadic(after) => {
-                    self.breaking(format!("it has the new parameter {name}, so calls compile and its type differs"));
-                }
-                Family::Go => self.breaking(format!("it has the new parameter {name}")),
-                _ if after.required => {
-                    let is_certain =
-                        self.is_checked(after) && !took_anything && !(self.family() == Family::Js && may_be_left_out);
-                    self.breaking_if(is_certain, format!("it has the new required parameter {name}"));
-                }
-                _ => {
-                    let is_safe = !(took_more_places && is_positional(after));
-                    self.compatible_if(is_safe, format!("it has the new optional parameter {name}"));
-                }
+            self.parameter_added(after, old);
+        }
+    }
+
+    fn parameter_gone(&mut self, gone: &Parameter, old: &[Parameter], new: &[Parameter]) {
+        let takes_more_places = with_role(new, ParameterRole::Variadic).is_some();
+        let takes_more_names = with_role(new, ParameterRole::VariadicKeyword).is_some();
+        let is_absorbed = match gone.role {
+            // What it took may now be spelled out.
+            _ if is_variadic(gone) => new.iter().any(|own| old.iter().all(|old| old.name != own.name)),
+            ParameterRole::Positional => takes_more_places,
+            ParameterRole::Keyword => takes_more_names,
+            _ => takes_more_places && takes_more_names,
+        };
+        let is_certain = self.is_nominal() && !takes_more_places
+            || self.family() == Family::Go
+            || !is_absorbed && self.is_checked(gone);
+        self.breaking_if(is_certain, format!("the parameter {} is gone", quote(&gone.name)));
+    }
+
+    fn parameter_added(&mut self, added: &Parameter, old: &[Parameter]) {
+        let name = quote(&added.name);
+        match self.family() {
+            Family::Go if is_variadic(added) => {
+                self.breaking(format!("it has the new parameter {name}, so calls compile and its type differs"));
+            }
+            Family::Go => self.breaking(format!("it has the new parameter {name}")),
+            family if added.required => {
+                let may_be_left_out =
+                    family == Family::Js && added.declared_type.as_ref().is_some_and(|own| own.text.contains("void"));
+                let is_certain = self.is_checked(added) && !old.iter().any(is_variadic) && !may_be_left_out;
+                self.breaking_if(is_certain, format!("it has the new required parameter {name}"));
+            }
+            _ => {
+                let takes_from_rest = is_positional(added) && with_role(old, ParameterRole::Variadic).is_some();
+                self.compatible_if(!takes_from_rest, format!("it has the new optional parameter {name}"));
             }
         }
     }
@@ -254,6 +260,10 @@ fn lost_keyword<'s>(old: &'s [Signature], new: &[Signature]) -> Option<&'s str> 
     let kept: FxHashSet<&str> = kept.filter(is_keyword).map(|own| own.name.as_str()).collect();
     let keywords = old.iter().flat_map(|own| &own.parameters).filter(is_keyword);
     keywords.map(|own| own.name.as_str()).find(|name| !kept.contains(name))
+}
+
+fn with_role(parameters: &[Parameter], role: ParameterRole) -> Option<usize> {
+    parameters.iter().position(|own| own.role == role)
 }
 
 fn is_positional(parameter: &Parameter) -> bool {

@@ -16,9 +16,11 @@ mod types;
 use codeatlas_model::Family;
 use codeatlas_model::contract::{Compatibility, Contract, Modifier, SymbolKind};
 use codeatlas_model::language::LanguageName;
+use codeatlas_report::cut;
 
 pub(super) use self::knowledge::Knowledge;
 use super::inventory::family_of;
+use super::is_word;
 
 /// One difference, with what it means.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,10 +116,6 @@ fn missing_from<'a, T: PartialEq>(other: &[T], list: &'a [T]) -> Vec<&'a T> {
     list.iter().filter(|entry| !other.contains(entry)).collect()
 }
 
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '_' | '$')
-}
-
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_word(c)).filter(|word| !word.is_empty())
 }
@@ -134,12 +132,7 @@ fn bare_name(text: &str) -> &str {
 
 /// Text from the source as a message quotes it. Signatures show it in full.
 fn quote(text: &str) -> String {
-    const LONGEST: usize = 60;
-    let text = text.replace('`', "'");
-    match text.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("`{}…`", &text[..end]),
-        None => format!("`{text}`"),
-    }
+    format!("`{}`", cut(&text.replace('`', "'"), 60))
 }
 
 /// Two versions of a text. Where the quotes would end before they differ, they start later.
