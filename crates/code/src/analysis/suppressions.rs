@@ -33,6 +33,8 @@ pub(super) fn apply(reach: &Reachability<'_>, file: FileId, drafts: &mut Vec<Dra
     drafts.append(&mut stale);
 }
 
+/// Other checks know whether their kinds occur.
 fn is_judged_here(kind: FindingKind) -> bool {
-    !kind.is_about_routes() && !kind.is_of_architecture() && !kind.is_about_sql()
+    let is_about_tests = matches!(kind, FindingKind::UnwitnessedSymbol | FindingKind::DetachedTest);
+    !is_about_tests && !kind.is_about_routes() && !kind.is_of_architecture() && !kind.is_about_sql()
 }

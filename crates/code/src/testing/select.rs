@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use codeatlas_db::Repo;
 use codeatlas_graph::testing::{Group, Test, TestMap, Vertex};
 use codeatlas_model::language::LanguageName;
-use codeatlas_model::path;
 use codeatlas_model::testing::Relation;
+use codeatlas_model::{Name, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bridges::Bridges;
@@ -86,18 +86,23 @@ pub(super) fn select_tests<'db>(
 fn expanded(repo: Repo<'_>, changes: &[Change]) -> Vec<Change> {
     let mut all = Vec::new();
     for change in changes {
-        let files = repo.listing().below(&change.path);
-        if files.is_empty() {
+        let files = repo.listing().below(&change.path).iter().map(|file| &file.path);
+        let before = all.len();
+        let inside = files.chain(assets_below(repo, &change.path));
+        all.extend(inside.map(|file| Change { path: file.to_string(), is_new: change.is_new }));
+        if all.len() == before {
             all.push(change.clone());
-            continue;
         }
-        let assets = repo.assets().paths().iter().filter(|asset| path::below(&change.path, asset).is_some());
-        let paths = files.iter().map(|file| &file.path).chain(assets);
-        all.extend(paths.map(|file| Change { path: file.to_string(), is_new: change.is_new }));
     }
     all.sort();
     all.dedup_by(|later, earlier| later.path == earlier.path);
     all
+}
+
+fn assets_below<'a>(repo: Repo<'a>, folder: &'a str) -> impl Iterator<Item = &'a Name> {
+    let (assets, start) = (repo.assets().paths(), path::child(folder, ""));
+    let after = assets[assets.partition_point(|asset| asset.as_str() < start.as_str())..].iter();
+    after.take_while(move |asset| path::below(folder, asset).is_some())
 }
 
 /// Sure links are followed before guessed ones, and those before fallbacks, so each test gets its best reason.

@@ -1,11 +1,13 @@
 //! Which public symbols the tests use.
 
 use codeatlas_db::{FileId, Repo};
-use codeatlas_graph::links::{self, Node};
+use codeatlas_graph::links::Node;
 use codeatlas_graph::projects::Projects;
 use codeatlas_graph::reach::{Witness, Witnesses};
 use codeatlas_graph::testing::{self, Context, TestMap, Vertex};
 use codeatlas_model::config::Subject;
+use codeatlas_model::directive::Instruction;
+use codeatlas_model::facts::{DeclId, Site};
 use codeatlas_model::finding::{EvidenceClass, Finding, Severity};
 use codeatlas_model::language::LanguageName;
 use codeatlas_model::testing::Relation;
@@ -14,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::is_wanted;
 use super::witness_report::{SymbolWitness, TestWitnessReport, WitnessStatus, WitnessSummary};
-use crate::api::{Declarations, Effects, Inventory, Symbol};
+use crate::api::{Declarations, Effects, Inventory, Symbol, links_of, place};
 
 /// The public symbols in `languages`, or else in the configured ones. Call it outside queries.
 pub fn witnesses(repo: Repo<'_>, languages: &[LanguageName], configuration: &str) -> TestWitnessReport {
@@ -41,7 +43,9 @@ pub fn witnesses(repo: Repo<'_>, languages: &[LanguageName], configuration: &str
             WitnessStatus::Unknown => &mut summary.unknown,
             WitnessStatus::Unwitnessed => &mut summary.unwitnessed,
         } += 1;
-        if status == WitnessStatus::Unwitnessed && !judge.has_unwitnessed_owner(nodes) {
+        let is_ignored = |node: &Node| ignores(repo, node.file, FindingKind::UnwitnessedSymbol, node.part.decl());
+        if status == WitnessStatus::Unwitnessed && !judge.has_unwitnessed_owner(nodes) && !nodes.iter().any(is_ignored)
+        {
             findings.push(unwitnessed(symbol, &item.symbol()));
         }
         let test = match witness {
@@ -124,9 +128,11 @@ impl<'a, 'db> Judge<'a, 'db> {
             );
         }
         let reason = match witness {
-            Some(Witness::Boundary(holder, index)) => {
-                Some(format!("{} in {}", self.links(holder).boundaries[index as usize].message, self.repo.path(holder)))
-            }
+            Some(Witness::Boundary(holder, index)) => Some(format!(
+                "{} in {}",
+                links_of(self.repo, holder).boundaries[index as usize].message,
+                self.repo.path(holder)
+            )),
             Some(Witness::Driven(test)) => Some(format!("{} may run a program that uses it", self.repo.path(test))),
             _ => nodes.iter().find_map(|&node| self.doubt(node)),
         };
@@ -135,24 +141,27 @@ impl<'a, 'db> Judge<'a, 'db> {
 
     /// A file that tests load and that cannot be read in full may use anything in it.
     fn doubt(&self, node: Node) -> Option<String> {
-        let unparsed =
-            self.links(node.file).boundaries.iter().find(|own| own.site == codeatlas_model::facts::Site::Unparsed);
+        let unparsed = links_of(self.repo, node.file).boundaries.iter().find(|own| own.site == Site::Unparsed);
         self.witnesses.of(Node::body(node.file)).and(unparsed).map(|boundary| boundary.message.clone())
     }
 
     /// A member goes with the finding about its type.
     fn has_unwitnessed_owner(&self, nodes: &[Node]) -> bool {
         nodes.iter().all(|node| {
-            let members = &self.links(node.file).members;
+            let members = &links_of(self.repo, node.file).members;
             let owner = members.iter().find(|member| Some(member.decl) == node.part.decl()).map(|member| member.owner);
             let parent = || Some(Node::decl(node.file, self.repo.interface(node.file).decl(node.part.decl()?).parent?));
             owner.or_else(parent).is_some_and(|owner| owner.part.decl().is_some() && self.witnesses.of(owner).is_none())
         })
     }
+}
 
-    fn links(&self, file: FileId) -> &'db links::Links {
-        &links::of_shard(self.repo, self.repo.shard_of(file))[file.slot()]
-    }
+/// Whether a comment hides a kind of finding about a declaration, or else about the file.
+fn ignores(repo: Repo<'_>, file: FileId, kind: FindingKind, decl: Option<DeclId>) -> bool {
+    links_of(repo, file).directives.iter().any(|directive| {
+        matches!(&directive.instruction, Instruction::Ignore { kinds } if kinds.contains(&kind))
+            && decl.is_none_or(|decl| directive.targets.contains(&Site::Decl(decl)))
+    })
 }
 
 fn is_observed(witness: &Witness) -> bool {
@@ -162,9 +171,7 @@ fn is_observed(witness: &Witness) -> bool {
 fn unwitnessed(symbol: &Symbol<'_>, name: &str) -> Finding {
     let message = format!("No test uses `{name}`");
     let mut finding = Finding::new(FindingKind::UnwitnessedSymbol, symbol.path, Some(name), None, message);
-    let span = symbol.span;
-    (finding.line, finding.column, finding.end_column) = (span.line, span.column, span.column + span.width);
-    (finding.first_line, finding.last_line) = (span.first_line, span.last_line);
+    place(&mut finding, symbol.span);
     (finding.node_id, finding.evidence_class) = (Some(symbol.node_id()), EvidenceClass::Inferred);
     finding
 }
@@ -192,7 +199,8 @@ fn detached(repo: Repo<'_>, map: &TestMap, languages: &[LanguageName], configura
         }
     }
     for (position, test) in map.tests.iter().enumerate().filter(|(_, test)| is_wanted(repo, test, languages)) {
-        if test.is_detached && test.drives.is_none() && !with_subjects.contains(&position) {
+        let is_detached = test.is_detached && test.drives.is_none() && !with_subjects.contains(&position);
+        if is_detached && !ignores(repo, test.file, FindingKind::DetachedTest, None) {
             let message = "This test loads no source of the repository, and declares no subject".to_owned();
             let mut finding = Finding::new(FindingKind::DetachedTest, repo.path(test.file), None, None, message);
             (finding.confidence, finding.evidence_class) = (Confidence::Medium, EvidenceClass::BoundaryLimited);

@@ -3,8 +3,8 @@
 use std::fs;
 
 use codeatlas::{
-    CheckTests, ErrorKind, FindingKind, Format, Relation, Repository, Runner, ScanTests, TestImpactReport, UsageTests,
-    WitnessStatus,
+    CheckCode, CheckTests, ErrorKind, FindingKind, Format, Relation, Repository, Runner, ScanTests, TestImpactReport,
+    UsageTests, WitnessStatus,
 };
 
 use crate::project::{Project, split, testdata};
@@ -149,6 +149,29 @@ fn a_method_is_witnessed_by_the_test_that_calls_it() {
     let report = project.open().ask(&CheckTests::default()).unwrap();
     let clear = report.symbols.iter().find(|own| own.symbol == "Cart.clear").unwrap();
     assert_eq!((clear.test.as_deref(), clear.direct), (Some("b.test.js"), true));
+}
+
+#[test]
+fn a_comment_hides_an_untested_symbol_and_a_detached_test() {
+    let project = Project::new(
+        "-- package.json --\n{\"name\": \"shop\", \"main\": \"cart.js\"}\n\
+         -- cart.js --\n// @codeatlas-ignore unwitnessed_symbol: it needs a printer\nexport function print() {}\n\
+         export function add() {}\n\
+         -- a.test.js --\n// @codeatlas-ignore detached_test: it tests the runtime\n",
+    );
+    let mut repository = project.open();
+    let findings = repository.ask(&CheckTests::default()).unwrap().findings;
+    assert_eq!(findings.iter().map(|own| own.symbol.as_deref()).collect::<Vec<_>>(), [Some("add")]);
+    let findings = repository.ask(&CheckCode::default()).unwrap().findings;
+    assert!(findings.iter().all(|own| own.kind != FindingKind::StaleSuppression));
+}
+
+#[test]
+fn a_folder_of_snapshots_stands_for_them() {
+    let project = Project::new("-- a.test.js --\n-- b.test.js --\n-- __snapshots__/a.test.js.snap --\n-- a.png --\n");
+    let selection = select(&mut project.open(), "__snapshots__").selection;
+    assert_eq!(selection.tests.iter().map(|test| test.path.as_str()).collect::<Vec<_>>(), ["a.test.js"]);
+    assert!(selection.selection_complete);
 }
 
 #[test]
