@@ -30,6 +30,26 @@ pub fn selected_file<'a>(
     }
 }
 
+/// Why a path names no source file.
+pub fn no_such_source(repo: Repo<'_>, wanted: &str) -> String {
+    if is_source_folder(repo, wanted) {
+        return format!("`{wanted}` is a folder; name a file or a symbol in it");
+    }
+    let sources = repo.listing().files().iter().filter(|file| file.language.is_some());
+    let hint = nearest(wanted, sources.map(|file| file.path.as_str()));
+    format!("`{wanted}` is not a source file of this repository{hint}")
+}
+
+pub fn is_source_folder(repo: Repo<'_>, typed: &str) -> bool {
+    path::join("", typed).is_some_and(|folder| repo.listing().below(&folder).iter().any(|file| file.language.is_some()))
+}
+
+/// Whether few enough slips turn one name into the other: one for every four letters, and at most two.
+pub fn is_misspelling(typed: &str, name: &str) -> bool {
+    let slips = (typed.chars().count() / 4).min(2);
+    typed.chars().count().abs_diff(name.chars().count()) <= slips && strsim::osa_distance(typed, name) <= slips
+}
+
 /// The end of a message that suggests the likeliest of `known`, or nothing.
 pub fn nearest<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> String {
     let likeness = |name: &str| match name.ends_with(&format!("/{wanted}")) {

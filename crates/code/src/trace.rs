@@ -1,5 +1,6 @@
 //! `trace code TARGET`: the path from a root that keeps a target alive, or why none does.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use codeatlas_db::{FileId, Repo};
@@ -16,7 +17,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::places::span;
-use crate::targets::{nearest, selected_file};
+use crate::targets::{nearest, no_such_source, selected_file};
 
 /// How many dead users of a dead target are listed.
 const MAX_USERS: usize = 20;
@@ -35,6 +36,8 @@ pub struct TraceReport {
     pub steps: Vec<TraceStep>,
     /// For a target that is not live: what may use it, and the dead code that does.
     pub evidence: Vec<Evidence>,
+    #[serde(skip)]
+    is_file: bool,
 }
 
 /// Whether a root reaches a target.
@@ -80,6 +83,7 @@ pub fn trace(repo: Repo<'_>, target: &str) -> Result<TraceReport, TargetError> {
         message: String::new(),
         steps: Vec::new(),
         evidence: Vec::new(),
+        is_file: node.part.decl().is_none(),
     };
     report.message = match verdict {
         Verdict::Live { role, context, reason, .. } => {
@@ -135,36 +139,32 @@ impl Tracer<'_, '_> {
         for selector in &readings {
             let projects = self.reach.projects.list.iter().map(|project| (project.id, project.folder));
             let Some(file) = selected_file(self.repo, selector, projects).map_err(TargetError)? else { continue };
-            let Some(symbol) = selector.symbol else { return Ok(vec![Node::body(file)]) };
-            let interface = self.repo.interface(file);
-            let named = |exact: bool| {
-                let found = interface
-                    .iter()
-                    .filter(|(_, decl)| if exact { decl.symbol() == symbol } else { decl.name == symbol });
-                found.filter(|(_, decl)| !decl.hidden).collect::<Vec<_>>()
-            };
-            let found = Some(named(true)).filter(|found| !found.is_empty()).unwrap_or_else(|| named(false));
-            let symbols: Vec<String> = found.iter().map(|(_, decl)| decl.symbol()).collect();
-            let path = self.repo.path(file);
-            return match &symbols[..] {
-                [] => {
-                    let known: Vec<String> = interface.decls.iter().map(|decl| decl.symbol()).collect();
-                    Err(TargetError(format!(
-                        "{path} declares no `{symbol}`{}",
-                        nearest(symbol, known.iter().map(String::as_str))
-                    )))
-                }
-                [first, rest @ ..] if rest.iter().all(|other| other == first) => {
-                    Ok(found.into_iter().map(|(id, _)| Node::decl(file, id)).collect())
-                }
-                _ => {
-                    Err(TargetError(format!("`{symbol}` is ambiguous in {path}; write one of {}", symbols.join(", "))))
-                }
-            };
+            return selector.symbol.map_or_else(|| Ok(vec![Node::body(file)]), |symbol| self.declared(file, symbol));
         }
-        let (wanted, projects) = (readings[0].path, &self.reach.projects);
-        let known = projects.sources.iter().map(|&file| projects.file(file).path);
-        Err(TargetError(format!("`{wanted}` is not a source file of this repository{}", nearest(wanted, known))))
+        Err(TargetError(no_such_source(self.repo, readings[0].path)))
+    }
+
+    /// The declarations with a symbol, or else with that last name. Rust's `Type::member` is `Type.member`.
+    fn declared(&self, file: FileId, symbol: &str) -> Result<Vec<Node>, TargetError> {
+        let (path, symbol) = (self.repo.path(file), symbol.replace("::", "."));
+        let decls = self.repo.interface(file).iter().filter(|(_, decl)| !decl.hidden);
+        let known: Vec<_> = decls.map(|(id, decl)| (id, decl.name.as_str(), decl.symbol())).collect();
+        let mut found: Vec<_> = known.iter().filter(|(_, _, own)| *own == symbol).collect();
+        if found.is_empty() {
+            found.extend(known.iter().filter(|(_, name, _)| *name == symbol));
+        }
+        let symbols: BTreeSet<&str> = found.iter().map(|(_, _, own)| own.as_str()).collect();
+        match symbols.len() {
+            0 => {
+                let hint = nearest(&symbol, known.iter().map(|(_, _, own)| own.as_str()));
+                Err(TargetError(format!("{path} declares no `{symbol}`{hint}")))
+            }
+            1 => Ok(found.iter().map(|(id, ..)| Node::decl(file, *id)).collect()),
+            _ => {
+                let choices = Vec::from_iter(symbols).join(", ");
+                Err(TargetError(format!("`{symbol}` is ambiguous in {path}; write one of {choices}")))
+            }
+        }
     }
 
     fn path(&self, target: Node, start_reason: String) -> Vec<TraceStep> {
@@ -267,7 +267,7 @@ impl Report for TraceReport {
             text.line(format_args!("  {}:{}  {}", plain(&evidence.path), evidence.line, plain(&evidence.message)))?;
         }
         if self.status != Status::Live {
-            let kind = if self.target.contains('#') { "unused_symbol" } else { "unreachable_file" };
+            let kind = if self.is_file { "unreachable_file" } else { "unused_symbol" };
             text.line(format_args!(
                 "{DIM}If it is in use, say so in a comment:{DIM:#} @codeatlas-ignore {kind}: REASON"
             ))?;

@@ -1,5 +1,6 @@
 //! The index of words: which nodes have one in their name, path or docs. A search decodes a page or two of it.
 
+use codeatlas_code::targets::is_misspelling;
 use codeatlas_db::{Db, Packed, Repo, Workspace, persisted};
 use codeatlas_model::contract::SymbolKind;
 use codeatlas_model::{Disposition, Name, path};
@@ -95,7 +96,20 @@ impl Terms {
 
     /// As [`Terms::named`], whatever the letter case and the marks between words.
     pub fn spelled_like(&self, repo: Repo<'_>, name: &str) -> Vec<(NodeId, bool)> {
-        self.marked(repo, &joined(name))
+        // Marks alone are no spelling of `_` or `$`.
+        if name.contains(char::is_alphanumeric) { self.marked(repo, &joined(name)) } else { Vec::new() }
+    }
+
+    /// The nodes whose name or symbol is a few slips away. The first letter must be right, so few pages are read.
+    pub fn misspelled_as(&self, repo: Repo<'_>, name: &str) -> Vec<NodeId> {
+        let (typed, mut found) = (joined(name), Vec::new());
+        let start: String = typed.chars().take(2).collect();
+        if start.len() > JOINED.len_utf8() {
+            self.visit(repo, &start, true, |node, _, term| {
+                found.extend(is_misspelling(&typed[JOINED.len_utf8()..], &term[JOINED.len_utf8()..]).then_some(node));
+            });
+        }
+        found
     }
 
     fn marked(&self, repo: Repo<'_>, term: &str) -> Vec<(NodeId, bool)> {

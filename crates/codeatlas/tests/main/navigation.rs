@@ -111,6 +111,11 @@ fn every_kind_of_target_names_its_node() {
         ("web/src/mian.ts", "did you mean `web/src/main.ts`?"),
         ("web/src/main.ts#registerRoute", "did you mean `registerRoutes`?"),
         ("web/src", "is a folder"),
+        ("web", "is a folder"),
+        (".", "is a folder"),
+        ("svae", "the nearest are web/src/payments/service.ts#save, admin/src/main.ts#save"),
+        // It stands in a body, and in no name.
+        ("ledger", "`find code` searches"),
         ("register", "the nearest are web/src/main.ts#registerRoutes"),
     ] {
         let error = resolved(target).unwrap_err();

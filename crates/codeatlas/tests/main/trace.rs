@@ -1,4 +1,4 @@
-use codeatlas::{Status, TraceCode, TraceReport};
+use codeatlas::{Format, Status, TraceCode, TraceReport};
 
 use crate::project::Project;
 
@@ -53,4 +53,15 @@ fn a_doubted_file_names_the_doubt() {
 fn a_wrong_target_gets_the_nearest_right_one() {
     assert!(trace("shop/mony.js").unwrap_err().ends_with("did you mean `shop/money.js`?"));
     assert!(trace("shop/money.js#rounds").unwrap_err().ends_with("did you mean `round`?"));
+    assert!(trace("shop").unwrap_err().contains("is a folder"));
+}
+
+#[test]
+fn a_member_may_be_written_as_in_rust_and_a_path_may_hold_a_hash() {
+    let project = Project::new("-- c#/cart.rs --\nstruct Cart;\nimpl Cart { fn total(&self) {} }\n");
+    let (mut repository, mut out) = (project.open(), Vec::new());
+    assert_eq!(repository.ask(&TraceCode::new("c#/cart.rs#Cart::total")).unwrap().target, "c#/cart.rs#Cart.total");
+    let report = repository.ask(&TraceCode::new("c#/cart.rs")).unwrap();
+    repository.printer().write::<TraceCode>(&report, Format::Text, &mut out).unwrap();
+    assert!(String::from_utf8(out).unwrap().contains("@codeatlas-ignore unreachable_file"));
 }

@@ -239,15 +239,9 @@ impl<'db> Graph<'db> {
 
     /// All that a file or a type holds, at any depth and by line. A type's methods in other files come last.
     pub fn members(self, node: NodeId) -> Vec<NodeId> {
-        if let Some(overlay) = self.overlay.filter(|_| self.thing(node).is_some()) {
-            let is_member = |thing: &Thing| thing.owner == Some((node.0 - overlay.first) as usize);
-            return overlay
-                .things
-                .iter()
-                .zip(overlay.first..)
-                .filter(|own| is_member(own.0))
-                .map(|own| NodeId(own.1))
-                .collect();
+        if self.thing(node).is_some() {
+            let owner = Some((node.0 - self.layout.nodes) as usize);
+            return self.things().filter(|(_, thing)| thing.owner == owner).map(|(member, _)| member).collect();
         }
         let (own, range) = (self.node(node), self.layout.range(self.layout.position(node)));
         let prefix = own.symbol.map_or_else(String::new, |symbol| [symbol, "."].concat());
@@ -264,7 +258,8 @@ impl<'db> Graph<'db> {
         members
     }
 
-    /// Those of the overlay first. By kind, with resolved edges before possible ones, and maintained code before tests and the like.
+    /// Those of the overlay first. By kind, with resolved edges before possible ones, and maintained code before tests
+    /// and the like.
     pub fn outgoing(self, node: NodeId) -> impl Iterator<Item = Edge> + 'db {
         let across = self.overlay.and_then(|overlay| overlay.outgoing.get(&node)).into_iter().flatten();
         across.copied().chain(self.entries(node).0.iter().map(move |entry| entry.edge(node)))

@@ -12,7 +12,7 @@ use crate::reading;
 /// Its nodes are numbered after those of the source.
 pub struct Overlay<'a> {
     pub(super) things: &'a [Thing],
-    pub(super) first: u32,
+    first: u32,
     pub(super) digest: u64,
     /// By kind, with resolved edges before possible ones.
     pub(super) outgoing: FxHashMap<NodeId, Vec<Edge>>,

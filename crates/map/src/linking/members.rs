@@ -135,8 +135,7 @@ impl Resolver<'_> {
             Value::Instance(class) => self.of_type(*class, name, is_called),
             Value::Super(class) => self.inherited(*class, name, 1).unwrap_or(Value::Outside),
             Value::Wrapped(inner) => self.member(inner, name, is_called),
-            Value::Unknown | Value::Either(_) => Value::Unknown,
-            Value::Nothing | Value::Local => Value::Unknown,
+            Value::Unknown | Value::Either(_) | Value::Nothing | Value::Local => Value::Unknown,
             _ => Value::Outside,
         }
     }

@@ -5,9 +5,10 @@ use codeatlas_graph::imported::{self, Imported};
 use codeatlas_graph::links::{self, Links};
 use codeatlas_model::Family;
 use codeatlas_model::contract::SymbolKind;
-use codeatlas_model::facts::Site;
+use codeatlas_model::facts::{Site, Span};
 use rustc_hash::FxHashSet;
 
+use super::lines::Written;
 use super::resolver::{is_type, is_variable};
 use super::value::{Target, Value};
 use super::{Linker, Method, Open};
@@ -79,32 +80,13 @@ impl Linker<'_, '_> {
             let span = decl.map(|decl| spans.of(Site::Decl(decl)));
             let (first, last) = span.map_or((1, u32::MAX), |span| (span.first_line, span.last_line));
             let word = symbol.name.rsplit('.').next().unwrap_or("");
-            let written = self
-                .lines
-                .within(word, first, last)
-                .iter()
-                .filter(|own| !imports.contains(&own.line) || decl.is_some());
-            // The bare word may be the name of a declaration here: the one that uses the target, or another.
-            let is_taken = self.symbols.find(word).is_some_and(|own| self.own(own) != to);
-            let named = span.filter(|_| decl.is_some_and(|decl| interface.decl(decl).name == word));
-            let own_name = named.and_then(|span| self.lines.within(word, span.line, span.line).first());
-            let written = written
-                .filter(|own| (own.is_qualified || !is_taken) && own_name.is_none_or(|name| !std::ptr::eq(name, *own)));
-            let is_quoted = written.clone().all(|own| own.is_quoted);
-            let written = written.filter(|own| own.is_quoted == is_quoted);
-            let written = written.map(|own| (owners.get(own.line as usize).copied().unwrap_or(0), own.line));
-            // The links count some members as part of their type, and a value with effects as part of its file.
-            let is_inside = |owner: u32| {
-                let name = &self.symbols.list[owner as usize].0;
-                let is_value = || self.symbols.item(owner).is_some_and(|item| is_variable(item.contract.kind));
-                owner == from
-                    || if from == 0 {
-                        is_value()
-                    } else {
-                        name.starts_with(self.symbols.list[from as usize].0.as_str())
-                    }
-            };
-            let mut places: Vec<(u32, u32)> = written.filter(|(owner, _)| is_inside(*owner)).collect();
+            let is_declaring = decl.is_some_and(|decl| interface.decl(decl).name == word);
+            let mut lines = self.lines_naming(to, word, (first, last), span.filter(|_| is_declaring));
+            lines.retain(|own| decl.is_some() || !imports.contains(&own.line));
+            let is_quoted = lines.iter().all(|own| own.is_quoted);
+            let lines = lines.iter().filter(|own| own.is_quoted == is_quoted).map(|own| own.line);
+            let places = lines.map(|line| (owners.get(line as usize).copied().unwrap_or(0), line));
+            let mut places: Vec<(u32, u32)> = places.filter(|(owner, _)| self.counts_for(*owner, from)).collect();
             let is_renamed = self.lines.within(word, first, last).is_empty() && !symbol.name.contains('.');
             places.extend(is_renamed.then_some((from, span.map_or(1, |span| span.line))));
             places.retain(|(owner, _)| self.own(*owner) != to && !shown.contains(&(self.own(*owner), to)));
@@ -139,6 +121,26 @@ impl Linker<'_, '_> {
             for file in files {
                 self.link(self.own(0), Target { file, symbol: 0 }, EdgeKind::Imports, import.uncertain, line);
             }
+        }
+    }
+
+    /// Where `word` stands for a target between two lines. `declaring` is a declaration there that has it as its name.
+    fn lines_naming(&self, to: Target, word: &str, (first, last): (u32, u32), declaring: Option<Span>) -> Vec<Written> {
+        // The bare word may be the name of a declaration here: the one that uses the target, or another.
+        let is_taken = self.symbols.find(word).is_some_and(|own| self.own(own) != to);
+        let own_name = declaring.and_then(|span| self.lines.within(word, span.line, span.line).first());
+        let is_use =
+            |own: &&Written| (own.is_qualified || !is_taken) && own_name.is_none_or(|name| !std::ptr::eq(name, *own));
+        self.lines.within(word, first, last).iter().filter(is_use).copied().collect()
+    }
+
+    /// The links count some members as part of their type, and a value with effects as part of its file.
+    fn counts_for(&self, symbol: u32, whole: u32) -> bool {
+        let name = |own: u32| self.symbols.list[own as usize].0.as_str();
+        match whole {
+            _ if symbol == whole => true,
+            0 => self.symbols.item(symbol).is_some_and(|item| is_variable(item.contract.kind)),
+            _ => name(symbol).starts_with(name(whole)),
         }
     }
 

@@ -93,8 +93,9 @@ fn row(edge: &CodeEdge, file: &str) -> String {
     )
 }
 
+/// `#symbol`, for one of `file`. The name of a folder may hold a `#` too.
 fn short<'a>(id: &'a str, file: &str) -> &'a str {
-    id.strip_prefix(file).filter(|rest| rest.starts_with('#')).unwrap_or(id)
+    id.strip_prefix(file).filter(|rest| rest.starts_with('#') && !rest.contains('/')).unwrap_or(id)
 }
 
 fn title(edge: &CodeEdge) -> String {

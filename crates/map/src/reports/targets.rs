@@ -1,16 +1,20 @@
 //! From what a user types to a node.
 
-use codeatlas_code::targets::{nearest, selected_file};
-use codeatlas_db::FileId;
-use codeatlas_model::selector::Selector;
-use codeatlas_model::{Language, path};
+use std::cmp::Reverse;
 
-use super::ranking::ranked;
-use crate::search::Terms;
+use codeatlas_code::targets::{is_source_folder, nearest, no_such_source, selected_file};
+use codeatlas_db::FileId;
+use codeatlas_model::Language;
+use codeatlas_model::selector::Selector;
+use rustc_hash::FxHashMap;
+
+use crate::search::{Field, Terms, words};
 use crate::{Graph, NodeId, nodes_of_file};
 
 /// An ambiguous name is answered with this many candidates.
 const MAX_CANDIDATES: usize = 8;
+/// And one that nothing has with this many similar ones.
+const MAX_SUGGESTIONS: usize = 3;
 
 /// The node that a selector or a short name such as `Cart.total` means.
 pub fn select(graph: Graph<'_>, target: &str) -> Result<NodeId, String> {
@@ -54,20 +58,13 @@ pub fn select(graph: Graph<'_>, target: &str) -> Result<NodeId, String> {
     if let Some(thing) = thing(graph, target, true)? {
         return Ok(thing);
     } else if target.split_whitespace().last().is_some_and(|path| path.starts_with('/')) && !is_file {
-        let things = graph.nodes().filter_map(|node| graph.thing(node)).map(|thing| thing.id.as_str());
+        let things = graph.things().map(|(_, thing)| thing.id.as_str());
         return Err(format!("`{target}` is no operation or page of this repository{}", nearest(target, things)));
     }
-    if is_file || name.contains(['/', '\\']) {
-        let known = graph.layout.files.iter().map(|laid| repo.path(laid.file));
-        let folder =
-            path::join("", first.path).filter(|own| known.clone().any(|file| path::below(own, file).is_some()));
-        return Err(match folder {
-            Some(_) => format!("`{}` is a folder; name a file or a symbol in it", first.path),
-            None => format!("`{}` is not a source file of this repository{}", first.path, nearest(first.path, known)),
-        });
+    if is_file || name.contains(['/', '\\']) || is_source_folder(repo, name) {
+        return Err(no_such_source(repo, first.path));
     }
-    let similar: Vec<String> =
-        ranked(graph, target, &[], 3, &Default::default()).0.iter().map(|&node| graph.node(node).id()).collect();
+    let similar: Vec<String> = similar(graph, target).map(|node| graph.node(node).id()).collect();
     Err(match similar.is_empty() {
         true => format!("nothing is named `{target}`; `find code` searches names, paths and docs"),
         false => format!("nothing is named `{target}`; the nearest are {}", similar.join(", ")),
@@ -114,9 +111,29 @@ fn short_name(graph: Graph<'_>, name: &str) -> Vec<NodeId> {
     found.into_iter().filter(|(_, is_whole)| *is_whole || !has_whole).map(|(node, _)| node).collect()
 }
 
+/// The nodes that a name may be a misspelling of, and then those whose names have the most of its words.
+fn similar(graph: Graph<'_>, name: &str) -> impl Iterator<Item = NodeId> {
+    let (repo, terms) = (graph.repo, Terms::of(graph.repo));
+    let mut likeness: FxHashMap<NodeId, u32> = FxHashMap::default();
+    for word in words(name) {
+        terms.visit(repo, &word, false, |node, field, _| {
+            if field == Field::Name {
+                *likeness.entry(node).or_default() += 1;
+            }
+        });
+    }
+    likeness.extend(terms.misspelled_as(repo, name).into_iter().map(|node| (node, u32::MAX)));
+    let mut found = Vec::from_iter(likeness);
+    found.sort_by_cached_key(|&(node, likeness)| {
+        let prior = terms.prior(repo, node);
+        (Reverse(likeness), prior.is_aside(), prior.words(), Reverse(graph.centrality(node)), node)
+    });
+    found.into_iter().take(MAX_SUGGESTIONS).map(|(node, _)| node)
+}
+
 fn ambiguous(graph: Graph<'_>, name: &str, mut nodes: Vec<NodeId>) -> String {
     let terms = Terms::of(graph.repo);
-    nodes.sort_by_key(|&node| (terms.prior(graph.repo, node).is_aside(), u8::MAX - graph.centrality(node), node));
+    nodes.sort_by_key(|&node| (terms.prior(graph.repo, node).is_aside(), Reverse(graph.centrality(node)), node));
     let shown: Vec<String> = nodes.iter().take(MAX_CANDIDATES).map(|&node| graph.node(node).id()).collect();
     let more = match nodes.len() - shown.len() {
         0 => String::new(),
