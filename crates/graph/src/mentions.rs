@@ -1,11 +1,12 @@
 //! Which texts name a file that no root reaches. Such a file may be run by hand, so it does not gate.
 
-use codeatlas_db::{Db, FileId, Listing, Packed, Repo, Shard, persisted};
+use codeatlas_db::{Db, FileId, Packed, Repo, Shard, persisted};
 use codeatlas_model::facts::Site;
 use codeatlas_model::{Disposition, Family, Language, Name, name_hash, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::projects::Projects;
+use crate::shared::file_near;
 
 pub(crate) struct Mention {
     pub by: FileId,
@@ -45,7 +46,7 @@ pub(crate) fn of(repo: Repo<'_>, projects: &Projects<'_>, dead: &[FileId]) -> Ve
     let mut mentions = Vec::new();
     for by in speakers {
         for (word, index) in repo.mentions(by).into_iter().zip(0..) {
-            let exact = std::cell::LazyCell::new(|| exact_file(repo.listing(), projects.file(by).path, &word));
+            let exact = std::cell::LazyCell::new(|| file_near(repo.listing(), projects.file(by).path, &word));
             for &of in stems(&word).filter_map(|stem| by_stem.get(&name_hash(stem))).flatten() {
                 let file = projects.file(of).path;
                 let named = exact.map_or_else(|| resembles(&word, file, &live_stems), |exact| exact == of);
@@ -97,11 +98,6 @@ fn without_source_extension(word: &str) -> &str {
     if Language::of_path(word).is_some() { path::without_extension(word) } else { word }
 }
 
-/// The file that a word names as seen from the text that holds it, or from a folder above that.
-fn exact_file(listing: &Listing, speaker: &str, word: &str) -> Option<FileId> {
-    path::ancestors(speaker).find_map(|folder| listing.get(&path::join(folder, word)?))
-}
-
 /// Whether a word that names no file exactly ends as `file` does. It may start with a variable, a URL or `dist/`.
 fn resembles(word: &str, file: &str, live_stems: &FxHashSet<&str>) -> bool {
     let family = |name: &str| Language::of_path(name).map(Language::family);
@@ -124,7 +120,6 @@ fn resembles(word: &str, file: &str, live_stems: &FxHashSet<&str>) -> bool {
     let unique = family(word).is_some() && !live_stems.contains(path::file_name(module));
     match shared(&parts) {
         0 => false,
-
         1 => unique && parts.last() == Some(&path::file_name(module)),
         _ => true,
     }

@@ -7,12 +7,14 @@ use crate::source::{ANY_METHOD, Route};
 use crate::template::loose_shape;
 
 pub(crate) const METHODS: [&str; 8] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"];
+const RARE_METHODS: [&str; 10] =
+    ["CONNECT", "QUERY", "SEARCH", "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK"];
 
 /// The method in upper case and the path of `METHOD /path`.
 pub fn operation_key(text: &str) -> Option<(String, &str)> {
     let (method, path) = text.trim().split_once(char::is_whitespace)?;
     let (method, path) = (method.to_ascii_uppercase(), path.trim_start());
-    let known = METHODS.contains(&method.as_str()) || [ANY_METHOD, "CONNECT", "QUERY"].contains(&method.as_str());
+    let known = METHODS.iter().chain(&RARE_METHODS).any(|own| *own == method) || method == ANY_METHOD;
     (known && path.starts_with(['/', '{'])).then_some((method, path))
 }
 

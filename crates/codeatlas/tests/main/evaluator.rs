@@ -169,3 +169,10 @@ fn a_decorator_that_ends_like_an_accessor_makes_none() {
         "const all = new Paths();\nfor (const path of [all.one(), all.two(), all.three]) app.get(path, () => {});";
     assert_eq!(paths(&around(&format!("{class}\n{routes}"))), ["/after", "/before", "/one", "/three", "/two"]);
 }
+
+#[test]
+fn a_replacement_follows_the_flags_of_its_pattern() {
+    let all = "['/axax'.replace(/x/, '1'), '/bxbx'.replace(/x/g, '2'), '/cXcx'.replace(new RegExp('x', 'gi'), '3')]";
+    let inventory = around(&format!("for (const path of {all}) app.get(path, () => {{}});"));
+    assert_eq!(paths(&inventory), ["/a1ax", "/after", "/b2b2", "/before", "/c3c3"]);
+}

@@ -99,6 +99,13 @@ impl<'db> Machine<'db> {
     }
 
     pub(super) fn repeat(&mut self, at: At<'db>, each: &'db For) -> Flow {
+        let outer = self.context.may_have_skipped;
+        let flow = self.take_turns(at, each);
+        self.context.may_have_skipped = outer;
+        flow
+    }
+
+    fn take_turns(&mut self, at: At<'db>, each: &'db For) -> Flow {
         let over = self.evaluate(at, &each.over)?;
         let turns = self.turns(over, each.yields);
         let body = |machine: &mut Self, at: At<'db>, value: Value| {
@@ -213,6 +220,7 @@ impl<'db> Machine<'db> {
                 _ => {}
             }
         }
+        self.context.may_have_skipped |= [first, second].contains(&Err(Exit::Skip));
         let goes_on = [first, second].map(|flow| !matches!(flow, Err(Exit::Return | Exit::Throw)));
         let only_right = right.keys().filter(|key| !left.contains_key(*key));
         for key in left.keys().chain(only_right) {

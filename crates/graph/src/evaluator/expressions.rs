@@ -61,7 +61,7 @@ impl<'db> Machine<'db> {
             Expr::Bool(value) => Value::Bool(*value),
             Expr::Integer(value) => Value::Integer(*value),
             Expr::Text(text) => self.new_text(text),
-            Expr::Regex(source) => self.new_regex(source),
+            Expr::Regex(parts) => self.new_regex(&parts[0], &parts[1]),
             Expr::Name(name) if name == "super" && self.family != Family::Go => self.super_value(),
             Expr::Name(name) => self.lookup(at, name),
             Expr::Path(scope, segments) => self.path(at, *scope, segments),

@@ -111,6 +111,8 @@ struct Context {
     frames: Vec<Frame>,
     /// The innermost undecided branch that the code stands in.
     branch: Option<u32>,
+    /// A `continue` or `break` may have been taken in a loop that is running.
+    may_have_skipped: bool,
     /// Scopes and objects below these counts are older than the innermost such branch.
     old_scopes: u32,
     old_objects: u32,
@@ -184,9 +186,9 @@ impl<'db> Machine<'db> {
         self.context.branch
     }
 
-    /// Whether a function that is running may have returned before it got here.
-    pub fn may_have_returned(&self) -> bool {
-        self.context.frames.iter().any(|frame| frame.returned.is_some())
+    /// Whether a function or a loop that is running may have been left before it got here.
+    pub fn may_have_left(&self) -> bool {
+        self.context.may_have_skipped || self.context.frames.iter().any(|frame| frame.returned.is_some())
     }
 
     /// Whether a handle was given to code that is not known.

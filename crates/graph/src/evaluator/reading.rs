@@ -50,11 +50,14 @@ impl<'db> Machine<'db> {
 
     /// The source of a regular expression.
     pub fn regex(&self, value: Value) -> Option<Rc<str>> {
-        if let Value::Regex(id) = value { self.text(Value::Text(id)) } else { None }
+        if let Value::Regex(id, _) = value { self.text(Value::Text(id)) } else { None }
     }
 
-    pub(super) fn new_regex(&mut self, source: &str) -> Value {
-        if let Value::Text(id) = self.new_text(source) { Value::Regex(id) } else { Value::Unknown }
+    pub(super) fn new_regex(&mut self, source: &str, flags: &str) -> Value {
+        match (self.new_text(source), self.new_text(flags)) {
+            (Value::Text(source), Value::Text(flags)) => Value::Regex(source, flags),
+            _ => Value::Unknown,
+        }
     }
 
     /// The elements of a list. If it may hold more, the last is `Unknown`.

@@ -21,7 +21,8 @@ pub enum Value {
     Integer(i64),
     /// It may have holes.
     Text(u32),
-    Regex(u32),
+    /// The texts of its source and of its flags.
+    Regex(u32, u32),
     List(u32),
     /// A record, or an instance of a class.
     Object(u32),

@@ -177,7 +177,7 @@ impl<'a> Walk<'a, '_> {
                 let around = Around {
                     conditional: around.conditional || when.conditional || !is_sure || own.len() > 1,
                     is_ordered: around.is_ordered
-                        && !when.may_have_returned
+                        && !when.may_have_left
                         && *start.get_or_insert(when.start) == when.start,
                     ..around
                 };

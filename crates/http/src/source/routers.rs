@@ -55,7 +55,7 @@ pub struct When {
     pub(super) branch: Option<u32>,
     /// It may not happen even if its branch runs.
     pub(super) conditional: bool,
-    pub(super) may_have_returned: bool,
+    pub(super) may_have_left: bool,
 }
 
 #[derive(Clone)]
@@ -299,7 +299,7 @@ impl Routing for Machine<'_> {
 
 impl When {
     fn now(machine: &Machine<'_>) -> When {
-        let (branch, may_have_returned) = (machine.current_branch(), machine.may_have_returned());
-        When { run: machine.run(), start: machine.start_number(), branch, conditional: false, may_have_returned }
+        let (branch, may_have_left) = (machine.current_branch(), machine.may_have_left());
+        When { run: machine.run(), start: machine.start_number(), branch, conditional: false, may_have_left }
     }
 }

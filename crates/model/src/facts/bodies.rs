@@ -40,8 +40,8 @@ pub enum Expr {
     Integer(i64),
     /// With its escapes undone.
     Text(Name),
-    /// A regular expression literal, as its source.
-    Regex(Name),
+    /// A regular expression literal, as its source and its flags.
+    Regex(Box<[Name; 2]>),
     Name(Name),
     /// A Rust path of several segments, or the name of a macro, whose last segment then ends in `!`. The number tells
     /// the language's binder which scope of the file it stands in.

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::documents::Source;
 use super::grammar::{Field, Kind, Node, Parsed, is_name_byte};
+use super::parts::unescape;
 use crate::builder::{Builder, make_set};
 use crate::scopes::Scopes;
 
@@ -322,7 +323,10 @@ impl<'b, 's, 't> Lowerer<'b, 's, 't> {
         whole: Range<usize>,
     ) -> ImportId {
         let optional = optional || matches!(self.builder.language, Language::Html | Language::Mdx);
-        let import = Import { specifier: specifier.into(), kind, optional };
+        // In a pattern, a backslash is the glob's.
+        let is_escaped = kind != ImportKind::Pattern && ["\\u", "\\x"].iter().any(|own| specifier.contains(own));
+        let specifier = if is_escaped { unescape(specifier).into() } else { specifier.into() };
+        let import = Import { specifier, kind, optional };
         self.builder.import(import, self.source.place(at), self.source.place(whole))
     }
 

@@ -75,7 +75,10 @@ impl Machine<'_> {
                 self.object_of(Object { fields, open: true, ..Object::default() })
             }
             "importlib.import_module" | "global.require" => self.import(site.file, &self.known_text(first)?),
-            "global.RegExp" | "re.compile" | "regexp.MustCompile" => self.new_regex(&self.known_text(first)?),
+            "global.RegExp" | "re.compile" | "regexp.MustCompile" => {
+                let flags = self.known_text(rest.at(0));
+                self.new_regex(&self.known_text(first)?, flags.as_deref().unwrap_or_default())
+            }
             "global.Object.assign" => {
                 rest.values().for_each(|source| self.copy_fields(source, first));
                 first

@@ -131,11 +131,15 @@ impl Machine<'_> {
             // What takes the place of `{id}` or `:id` goes by that name.
             with => self.texts(with, &self.known_text(arguments.at(0)).unwrap_or_default()).pop()?,
         };
-        if let Some(source) = self.regex(arguments.at(0)) {
-            let regex = regex::RegexBuilder::new(&source).size_limit(MAX_REGEX_BYTES).build().ok()?;
+        if let Value::Regex(source, flags) = arguments.at(0) {
+            let (source, flags) = (self.text(Value::Text(source))?, self.text(Value::Text(flags))?);
+            let mut regex = regex::RegexBuilder::new(&source);
+            let regex = regex.case_insensitive(flags.contains('i')).size_limit(MAX_REGEX_BYTES).build().ok()?;
+            // To `replacen`, zero means all.
+            let count = usize::from(!flags.contains('g'));
             // Each `$` may stand for a group, and the groups of all matches hold the text once at most.
             let most = regex.find_iter(own).count() * with.len() + with.matches('$').count() * own.len();
-            return (most <= MAX_TEXT_BYTES).then(|| regex.replace_all(own, with.as_str()).into_owned());
+            return (most <= MAX_TEXT_BYTES).then(|| regex.replacen(own, count, with.as_str()).into_owned());
         }
         let old = self.known_text(arguments.at(0)).filter(|old| !old.is_empty())?;
         let count = match arguments.at(2) {

@@ -71,7 +71,7 @@ impl<'a> Resolver<'a> {
         let mut resolved =
             Resolved { neighbours: neighbours::twins(self.locator, importer.path), ..Resolved::default() };
         for (index, import) in repo.imports(file).iter().enumerate() {
-            let request = bare_path(&import.specifier);
+            let request = self.request(&importer, &import.specifier);
             let outcome = match import.kind {
                 ImportKind::Pattern => self.pattern(&importer, &import.specifier),
                 ImportKind::Path | ImportKind::Probe => self.path(&importer, request),
@@ -81,6 +81,16 @@ impl<'a> Resolver<'a> {
             add(&mut resolved, &importer, ImportId(index as u32), import, outcome);
         }
         resolved
+    }
+
+    /// A specifier without a bundler's additions, unless they are part of a file's name.
+    fn request<'s>(&self, importer: &Importer<'_>, specifier: &'s str) -> &'s str {
+        let request = bare_path(specifier);
+        let is_file = || {
+            let target = path::join(path::parent(importer.path), specifier);
+            target.is_some_and(|target| !self.locator.find(&target, importer.typed).is_empty())
+        };
+        if request.len() < specifier.len() && is_relative(specifier) && is_file() { specifier } else { request }
     }
 
     fn importer<'b>(&self, file: &'b str) -> Importer<'b>

@@ -46,7 +46,7 @@ pub(super) fn call(machine: &mut Machine<'_>, call: &Call) -> Option<Value> {
             // A route may have a name before its path.
             let second = machine.flattened(arguments.at(1));
             let is_named =
-                arguments.positional.len() > 2 && matches!(second.first(), Some(Value::Text(_) | Value::Regex(_)));
+                arguments.positional.len() > 2 && matches!(second.first(), Some(Value::Text(_) | Value::Regex(..)));
             let paths = machine.paths(colons, arguments.at(usize::from(is_named)), "path");
             let handlers = arguments.positional.get(1 + usize::from(is_named)..).unwrap_or_default();
             add_route(machine, router, NewRoute::new(vec![method], paths, Value::Unknown, site), handlers, 1);

@@ -15,7 +15,7 @@ pub(super) fn is_path(machine: &Machine<'_>, value: Value) -> bool {
         Some(outside) => outside.call.as_ref().is_none_or(|call| matches!(call.name.as_str(), "get" | "getOrThrow")),
         None => *value == Value::Unknown,
     };
-    all.iter().any(|value| matches!(value, Value::Text(_) | Value::Regex(_)))
+    all.iter().any(|value| matches!(value, Value::Text(_) | Value::Regex(..)))
         || !all.is_empty() && all.iter().all(is_setting)
 }
 

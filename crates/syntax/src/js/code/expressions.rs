@@ -31,7 +31,10 @@ impl<'t> Coder<'t> {
             Kind::Number => node.text().replace('_', "").parse().map_or(Expr::Unknown, Expr::Integer),
             Kind::String => Expr::Text(unescape(node.string().unwrap_or("")).into()),
             Kind::Template => coder.template(node),
-            Kind::Regex => Expr::Regex(node.children().next().map_or("", Node::text).into()),
+            Kind::Regex => {
+                let (source, flags) = node.text().get(1..).and_then(|own| own.rsplit_once('/')).unwrap_or_default();
+                Expr::Regex(Box::new([source.into(), flags.into()]))
+            }
             Kind::Array => Expr::List(node.children().map(|element| coder.argument(element)).collect()),
             Kind::Object => Expr::Record(node.children().map(|entry| coder.entry(entry)).collect()),
             Kind::Member | Kind::Subscript => match node.member() {
