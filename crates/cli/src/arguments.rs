@@ -71,15 +71,17 @@ fn with_tips(mut error: clap::Error) -> clap::Error {
     if !matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument) {
         return error;
     }
-    let program = Arguments::command();
+    let mut program = Arguments::command();
     let Ok(understood) = program.clone().ignore_errors(true).try_get_matches() else { return error };
+    program.build();
     let (verb, mut tips) = (understood.subcommand_name(), Vec::new());
     let word = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
     let lacks_subject = understood.subcommand().is_some_and(|(_, rest)| rest.subcommand().is_none());
     if let Some(verb) = verb.and_then(|name| program.find_subcommand(name)).filter(|_| lacks_subject)
         && (word.is_some() || verb.is_subcommand_required_set())
     {
-        let subjects: Vec<&str> = verb.get_subcommands().map(clap::Command::get_name).collect();
+        let subjects: Vec<&str> =
+            verb.get_subcommands().map(clap::Command::get_name).filter(|name| *name != "help").collect();
         tips.push(format!("a subject follows `{}`: {}", verb.get_name(), subjects.join(", ")));
     }
     if let Some(folder) = word.filter(|word| matches!(verb, None | Some("check")) && Path::new(word).is_dir()) {
@@ -91,7 +93,9 @@ fn with_tips(mut error: clap::Error) -> clap::Error {
     error
 }
 
+// With `defer`, a run defines the options of its own command only. Call `build` before reading those of another.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Fail on what is wrong; with no subject, in everything found
     Check {
@@ -210,6 +214,7 @@ impl Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Check {
     /// Dead code and broken imports
     Code,
@@ -228,6 +233,7 @@ pub enum Check {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Scan {
     /// The public API, or every declaration, with its contract
     Code(api::Scan),
@@ -252,6 +258,7 @@ pub enum Scan {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Usage {
     /// What is used by nothing, by tests alone or by tooling alone
     Code(code::Usage),
@@ -264,6 +271,7 @@ pub enum Usage {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Baseline {
     /// The public API, for `diff code --against`
     Code,
@@ -278,6 +286,7 @@ pub enum Baseline {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Diff {
     /// What changed in the public API, and whether it breaks callers
     Code(api::Diff),
@@ -290,6 +299,7 @@ pub enum Diff {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Inspect {
     /// Files and symbols with what they use and what uses them
     Code(navigation::Inspect),
@@ -304,18 +314,21 @@ pub enum Inspect {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Find {
     /// The files and symbols that some words fit best
     Code(navigation::Find),
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Trace {
     /// The path from a root that keeps a file or symbol alive, or a shortest path between two
     Code(navigation::Trace),
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Test {
     /// Replay the migrations in a new database, and prepare the queries there
     Postgres(crate::subjects::live::Server),
@@ -324,18 +337,21 @@ pub enum Test {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Apply {
     /// Replace its file, unless that has changed since
     Proposal(proposal::Named),
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Revert {
     /// Restore its file, unless that has changed since
     Proposal(proposal::Named),
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Docs {
     /// The API reference, in Markdown or HTML
     Code(docs::Docs),
@@ -354,6 +370,7 @@ pub enum Docs {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Init {
     /// Projects and their entry points
     Code(Write),
@@ -381,6 +398,7 @@ pub struct Write {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Status {
     /// The size of the index, and how far it is behind the files
     Index,
@@ -389,6 +407,7 @@ pub enum Status {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Run {
     /// Describe each file, and then each folder
     Outline(outline::Run),
@@ -401,18 +420,21 @@ pub enum Run {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Next {
     /// Units that have no result, each with all that a model needs
     Audit(audit::Next),
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Record {
     /// The findings of one unit, or whole ledgers
     Audit(audit::Record),
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Watch {
     /// Dead code and broken imports, as `check code` reports them
     Code(code::CheckOptions),
@@ -421,12 +443,14 @@ pub enum Watch {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Serve {
     /// The Model Context Protocol, on stdin and stdout
     Mcp,
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Clean {
     /// The files that `docs map` wrote
     Map,

@@ -66,6 +66,7 @@ fn a_mistake_names_the_way_out() {
     for (line, status, said) in [
         ("find forgotten", 2, "a subject follows `find`: code\n"),
         ("diff --base HEAD", 2, "a subject follows `diff`: code, http, postgres, architecture\n"),
+        ("check nothing", 2, "a subject follows `check`: code, tests, "),
         ("check src", 2, "run: codeatlas --root src check\n"),
         ("src", 2, "run: codeatlas --root src check\n"),
         ("docs code --out ../api.sarif", 2, "no form `sarif`; use --format with one of text, json, markdown, html\n"),

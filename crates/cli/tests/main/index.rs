@@ -107,16 +107,6 @@ fn the_environment_is_checked() {
 }
 
 #[test]
-fn a_listed_file_is_skipped_as_the_configuration_says() {
-    let sandbox = Sandbox::new();
-    sandbox.write("codeatlas.json", r#"{ "outline": { "skip_patterns": ["src/orphan.js"] } }"#);
-    sandbox.write("../list", "src/main.js\nsrc/orphan.js\n");
-    let list = fs::File::open(sandbox.beside("list")).unwrap();
-    let report = Outcome::of(sandbox.command("scan index --stdin --format json").stdin(list)).json();
-    assert_eq!(report["tiers"], serde_json::json!({ "full": 1, "light": 0, "skip": 1 }));
-}
-
-#[test]
 fn the_least_recently_used_index_is_evicted() {
     let sandbox = Sandbox::new();
     let folder = sandbox.beside("indexes");

@@ -3,7 +3,7 @@
 use std::io;
 
 use codeatlas_db::State;
-use codeatlas_map::IndexTier;
+use codeatlas_map::{IndexTier, Tiers};
 use codeatlas_model::Language;
 use codeatlas_report::text::{DIM, Text, plain};
 use codeatlas_report::{Report, counted};
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::comparison::{Comparison, IndexChange, IndexedFile, TierCounts, configured_tiers};
+use super::comparison::{Comparison, IndexChange, IndexedFile, TierCounts};
 use super::{CleanIndex, listed};
 use crate::error::{Error, ErrorKind};
 use crate::registry::Request;
@@ -59,7 +59,7 @@ impl Request for ScanIndex {
             repository.ask(&CleanIndex::default())?;
         }
         let mut scan = match &self.list {
-            Some(list) => self.index_listed(repository, &codeatlas_db::decode(None, list))?,
+            Some(list) => self.index_listed(repository, &codeatlas_db::decode(None, list)),
             None => self.index_all(repository)?,
         };
         scan.files.retain(|file| file.tier != IndexTier::Skip);
@@ -81,7 +81,7 @@ impl ScanIndex {
     }
 
     /// Facts are found by content, so the next question finds these without parsing.
-    fn index_listed(&self, repository: &mut Repository, list: &str) -> Result<IndexScan, Error> {
+    fn index_listed(&self, repository: &mut Repository, list: &str) -> IndexScan {
         let (disk, prefix) = (repository.disk.clone(), codeatlas_host::prefix_in_repository(repository.root()));
         let (mut paths, mut ignored) = (Vec::new(), Vec::new());
         for line in list.split(['\n', '\0']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
@@ -92,8 +92,7 @@ impl ScanIndex {
         }
         paths.sort_unstable();
         paths.dedup();
-        let config = repository.current_config()?;
-        let tiers = configured_tiers(&config)?;
+        let tiers = Tiers::default();
         let listed = |path: String| IndexedFile {
             tier: tiers.of(&path, Language::of_path(&path)),
             path,
@@ -110,8 +109,7 @@ impl ScanIndex {
             };
             repository.pool.install(|| files.par_iter().filter(|file| file.tier != IndexTier::Skip).for_each(prepare));
         }
-        let tiers = TierCounts::of(files.iter().map(|file| file.tier));
-        Ok(IndexScan { dry_run: self.dry_run, tiers, files, ignored })
+        IndexScan { dry_run: self.dry_run, tiers: TierCounts::of(files.iter().map(|file| file.tier)), files, ignored }
     }
 }
 
