@@ -70,8 +70,8 @@ impl TierCounts {
 impl Comparison {
     /// Without `is_used`, it is as if there were no index.
     pub fn with_index(repository: &Repository, is_used: bool) -> Result<Comparison, Error> {
-        let config = repository.current_config()?;
-        let tiers = configured_tiers(&config)?;
+        let Config { outline, .. } = repository.current_config()?;
+        let tiers = Tiers::new(&outline.skip_patterns).map_err(|(_, why)| Error::new(ErrorKind::Configuration, why))?;
         let stored = (is_used && repository.settings.enabled).then(|| stored(repository)).flatten();
         let known = stored.as_ref().map(|(_, states)| states.len() as u64);
         let (mut manifest, states) = stored.unwrap_or_default();
@@ -92,10 +92,6 @@ impl Comparison {
         let changes = before.union(&after).filter_map(changed).collect();
         Ok(Comparison { known, tiers: TierCounts::of(after.iter().map(tier)), changes })
     }
-}
-
-pub(super) fn configured_tiers(config: &Config) -> Result<Tiers<'_>, Error> {
-    Tiers::new(&config.outline.skip_patterns).map_err(|(_, why)| Error::new(ErrorKind::Configuration, why))
 }
 
 fn stored(repository: &Repository) -> Option<(Manifest, HashMap<String, FileState>)> {

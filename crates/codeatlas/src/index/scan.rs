@@ -92,6 +92,7 @@ impl ScanIndex {
         }
         paths.sort_unstable();
         paths.dedup();
+        // The caller has chosen these files, so `skip_patterns` do not apply.
         let tiers = Tiers::default();
         let listed = |path: String| IndexedFile {
             tier: tiers.of(&path, Language::of_path(&path)),
