@@ -1,9 +1,10 @@
 //! `check architecture`.
 
 use codeatlas_db::{Db, FileId, Packed, Repo, persisted};
+use codeatlas_model::BoundaryKind;
 use codeatlas_model::finding::Finding;
 use codeatlas_model::language::LanguageName;
-use codeatlas_model::{BoundaryKind, Language};
+use codeatlas_model::language::is_selected;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -81,9 +82,12 @@ pub fn check(repo: Repo<'_>, compiled: &Compiled, folder: &str, languages: &[Lan
     let (graph, config) = (&compiled.graph, repo.config());
     let (verdict, mut locator) = (verdict(repo, graph), Locator::new(Some(repo), Some((compiled, folder))));
     let languages = if languages.is_empty() { &config.languages } else { languages };
-    let findings =
-        locator.findings(verdict.drafts.iter().filter(|draft| is_about(&draft.at.path, languages)), config, graph.mode);
-    let gaps = verdict.gaps.iter().filter(|(file, _)| is_about(repo.path(*file), languages));
+    let findings = locator.findings(
+        verdict.drafts.iter().filter(|draft| is_selected(languages, &draft.at.path)),
+        config,
+        graph.mode,
+    );
+    let gaps = verdict.gaps.iter().filter(|(file, _)| is_selected(languages, repo.path(*file)));
     let boundary = |(file, (site, kind, message)): &(FileId, Gap)| ArchitectureBoundary {
         path: repo.path(*file).to_owned(),
         line: locator.span(*file, *site, "").line,
@@ -94,9 +98,4 @@ pub fn check(repo: Repo<'_>, compiled: &Compiled, folder: &str, languages: &[Lan
     boundaries.sort();
     boundaries.dedup();
     Checked { components: verdict.components.clone(), unassigned_files: verdict.unassigned_files, boundaries, findings }
-}
-
-/// A module, or a document that hosts code, is of no one language.
-pub(crate) fn is_about(file: &str, languages: &[LanguageName]) -> bool {
-    languages.is_empty() || Language::of_path(file).and_then(Language::name).is_none_or(|own| languages.contains(&own))
 }

@@ -6,6 +6,7 @@ use std::io;
 use codeatlas_model::config::Config;
 use codeatlas_model::finding::{Evidence, Finding};
 use codeatlas_model::language::LanguageName;
+use codeatlas_model::language::is_selected;
 use codeatlas_model::spelled;
 use codeatlas_report::text::{BAD, GOOD, Text, plain};
 use codeatlas_report::{FINDING_FORMATS, Format, Report, counted};
@@ -13,7 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::binding::Bound;
-use crate::check::{SHOWN, is_about};
+use crate::check::SHOWN;
 use crate::language::ArchitectureGraph;
 use crate::language::yaml::did_you_mean;
 use crate::locate::Locator;
@@ -72,7 +73,7 @@ pub fn observed_findings(
     languages: &[LanguageName],
 ) -> Vec<Finding> {
     let drafts = rules::judge(&Bound::new(graph, &observation.sources));
-    let wanted = drafts.iter().filter(|draft| is_about(&draft.at.path, languages));
+    let wanted = drafts.iter().filter(|draft| is_selected(languages, &draft.at.path));
     Locator::new(None, None).findings(wanted, &Config::default(), graph.mode)
 }
 

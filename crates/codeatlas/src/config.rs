@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use codeatlas_graph::globs;
 use codeatlas_model::config::{Config, Subject};
 use codeatlas_model::finding::Severity;
+use codeatlas_report::text::{did_you_mean, likest};
 use codeatlas_review::patterns::Patterns;
 
 use crate::error::{Error, ErrorKind};
@@ -38,6 +39,10 @@ pub(crate) fn load(root: &Path, named: Option<&Path>) -> Result<Loaded, Error> {
         return Ok(Loaded { root, file, config: Config::default() });
     }
     let source = Source::read(&file, ErrorKind::Configuration)?;
+    // In `init code > codeatlas.json`, the shell has emptied the file before we start.
+    if source.text.is_empty() {
+        return Ok(Loaded { root, file, config: Config::default() });
+    }
     let (root, config) = interpret(&source, root, true)?;
     Ok(Loaded { root, file, config })
 }
@@ -209,7 +214,5 @@ impl<'a> Source<'a> {
 }
 
 pub(crate) fn nearest<'a>(wrong: &str, valid: impl Iterator<Item = &'a str>) -> String {
-    let likeness = |name: &&str| strsim::jaro_winkler(&wrong.to_lowercase(), name);
-    let best = valid.max_by(|left, right| likeness(left).total_cmp(&likeness(right)));
-    best.map_or_else(|| ".".to_owned(), |name| format!("; did you mean `{name}`?"))
+    did_you_mean(likest(wrong, valid, 0.0))
 }

@@ -181,6 +181,10 @@ pub fn of_shard(repo: Repo<'_>, shard: Shard) -> &[Links] {
     repo.unpack(shard_links(repo.db, shard)).as_slice()
 }
 
+pub fn of_file(repo: Repo<'_>, file: FileId) -> &Links {
+    &of_shard(repo, repo.shard_of(file))[file.slot()]
+}
+
 /// Brings the links of a shard up to date without decoding them.
 pub fn warm(db: &dyn Db, shard: Shard) {
     shard_links(db, shard);

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use codeatlas_model::config::Config;
 use codeatlas_model::config::http::HttpContract;
 use codeatlas_model::language::LanguageName;
-use codeatlas_model::{BoundaryKind, Language, Name};
+use codeatlas_model::language::is_selected;
+use codeatlas_model::{BoundaryKind, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::filter;
@@ -330,8 +331,4 @@ pub(crate) fn takes(own: &str, method: &str) -> bool {
 /// Whether routes at a path may be hidden behind a gap. Those of a router that nothing mounts are not served.
 pub(crate) fn may_hide(gap: &Gap, path: &str) -> bool {
     gap.kind != BoundaryKind::UnmountedRouter && shape(path).starts_with(&loose_shape(&gap.prefix))
-}
-
-pub(crate) fn is_selected(languages: &[LanguageName], file: &str) -> bool {
-    languages.is_empty() || Language::of_path(file).and_then(Language::name).is_none_or(|own| languages.contains(&own))
 }

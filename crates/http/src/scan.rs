@@ -290,8 +290,6 @@ pub(crate) fn write_boundaries(text: &mut Text<'_>, boundaries: &[HttpBoundary],
     for HttpBoundary { path, line, kind, message, .. } in boundaries.iter().take(limit) {
         text.line(format_args!("  {}:{line}  {kind}: {}", plain(path), plain(message)))?;
     }
-    if boundaries.len() > limit {
-        text.line(format_args!("  {DIM}and {} more{DIM:#}", boundaries.len() - limit))?;
-    }
+    text.more(boundaries.len(), limit)?;
     text.line("")
 }

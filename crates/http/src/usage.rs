@@ -5,6 +5,7 @@ use std::io;
 
 use codeatlas_db::Repo;
 use codeatlas_model::finding::{EvidenceClass, Finding};
+use codeatlas_model::language::is_selected;
 use codeatlas_model::{Confidence, FindingKind, selector, spelled};
 use codeatlas_report::text::{BOLD, DIM, Text, plain, quoted};
 use codeatlas_report::{FINDING_FORMATS, Format, Report, counted};
@@ -12,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::check::{doubt, finding, finished};
-use crate::inventory::{Inventory, is_selected, may_hide};
+use crate::inventory::{Inventory, may_hide};
 use crate::linking::{HttpCallStatus, Link, Linker};
 use crate::scan::{HttpBoundary, HttpPlace, place, write_boundaries};
 use crate::source::{self, ClientCall, Origin};

@@ -90,10 +90,7 @@ fn write_candidate(candidate: &LexiconCandidate, text: &mut Text<'_>) -> io::Res
         let (path, line) = (plain(&symbol.path), symbol.line);
         text.line(format_args!("  {path}:{line}{}{DIM}{public}{}{DIM:#}", plain(&name), plain(&shape)))?;
     }
-    match symbols.len().saturating_sub(SYMBOLS) + candidate.omitted_symbols {
-        0 => {}
-        more => text.line(format_args!("  {DIM}and {more} more{DIM:#}"))?,
-    }
+    text.more(symbols.len() + candidate.omitted_symbols, symbols.len().min(SYMBOLS))?;
     shared.map_or(Ok(()), |shape| text.line(format_args!("  {DIM}{}{DIM:#}", plain(&shortened(shape)))))?;
     text.line("")
 }

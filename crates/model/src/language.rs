@@ -107,6 +107,11 @@ pub enum LanguageName {
     Go,
 }
 
+/// Whether a report on these languages has a file. None means all, and every report has the files of no one language.
+pub fn is_selected(languages: &[LanguageName], file: &str) -> bool {
+    languages.is_empty() || Language::of_path(file).and_then(Language::name).is_none_or(|own| languages.contains(&own))
+}
+
 impl LanguageName {
     pub fn as_str(self) -> &'static str {
         match self {

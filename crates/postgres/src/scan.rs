@@ -3,9 +3,8 @@
 use std::io;
 
 use codeatlas_db::Repo;
-use codeatlas_model::Language;
 use codeatlas_model::config::postgres::MigrationTool;
-use codeatlas_model::language::LanguageName;
+use codeatlas_model::language::{self, LanguageName};
 use codeatlas_report::text::{BOLD, DIM, Text, plain, quoted};
 use codeatlas_report::{Report, counted};
 use schemars::JsonSchema;
@@ -112,8 +111,7 @@ pub fn scan(repo: Repo<'_>, languages: &[LanguageName]) -> PostgresInventory {
 
 /// Whether a report on these languages, or with none on the configured ones, has a file. Every report has SQL files.
 pub(crate) fn is_selected(repo: Repo<'_>, languages: &[LanguageName], file: &str) -> bool {
-    let languages = if languages.is_empty() { &repo.config().languages } else { languages };
-    languages.is_empty() || Language::of_path(file).and_then(Language::name).is_none_or(|own| languages.contains(&own))
+    language::is_selected(if languages.is_empty() { &repo.config().languages } else { languages }, file)
 }
 
 fn summary(repo: Repo<'_>, contract: &Contract) -> PostgresContractSummary {
@@ -205,9 +203,7 @@ pub fn write_boundaries(text: &mut Text<'_>, boundaries: &[InContract<CatalogBou
     for CatalogBoundary { kind, origin, message, .. } in boundaries.iter().take(SHOWN).map(|own| &own.item) {
         text.line(format_args!("  {}:{}  {kind}: {}", plain(&origin.path), origin.line, plain(message)))?;
     }
-    if boundaries.len() > SHOWN {
-        text.line(format_args!("  {DIM}and {} more{DIM:#}", boundaries.len() - SHOWN))?;
-    }
+    text.more(boundaries.len(), SHOWN)?;
     text.line("")
 }
 

@@ -39,6 +39,19 @@ pub fn verdict(passed: bool) -> String {
     if passed { format!("{GOOD}Passed{GOOD:#}") } else { format!("{BAD}Failed{BAD:#}") }
 }
 
+/// The known name that is most like a wrong one, in any letter case, if its likeness is at least `least`, out of 1.
+pub fn likest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>, least: f64) -> Option<&'a str> {
+    // No name that people type is longer.
+    let wrong: String = wrong.to_lowercase().chars().take(200).collect();
+    let scored = known.map(|name| (strsim::jaro_winkler(&wrong, &name.to_lowercase()), name));
+    Some(scored.filter(|(likeness, _)| *likeness >= least).max_by(|left, right| left.0.total_cmp(&right.0))?.1)
+}
+
+/// Ends a sentence about a wrong name.
+pub fn did_you_mean(name: Option<&str>) -> String {
+    name.map_or_else(|| ".".to_owned(), |name| format!("; did you mean `{name}`?"))
+}
+
 /// One word of a shell command.
 pub fn quoted(word: &str) -> String {
     let is_safe = |c: char| c.is_alphanumeric() || "_-./#:@+".contains(c);

@@ -46,9 +46,8 @@ impl Places<'_> {
             run(Command::new("npm").args(["install", "--save-exact", "--prefix"]).arg(self.peers).args(&tool.npm))?;
         }
         if !tool.pip.is_empty() {
-            let environment = self.peers.join("venv");
-            run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
-            run(Command::new(environment.join("bin/pip")).arg("install").args(&tool.pip))?;
+            let python = crate::setup::virtual_environment(&self.peers.join("venv"))?;
+            run(Command::new(python).args(["-m", "pip", "install"]).args(&tool.pip))?;
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use codeatlas_report::text;
 use serde_saphyr::granit_parser::{Event, Marker, Parser, ScalarStyle, options};
 
 /// The language itself needs five levels.
@@ -241,7 +242,5 @@ impl<'a> Fields<'a> {
 
 /// Ends a sentence about a wrong name, with the known one that is most like it if any comes close.
 pub(crate) fn did_you_mean<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let scored = known.map(|name| (strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase()), name));
-    let best = scored.filter(|(likeness, _)| *likeness > 0.75).max_by(|left, right| left.0.total_cmp(&right.0));
-    best.map_or_else(|| ".".to_owned(), |(_, name)| format!("; did you mean `{name}`?"))
+    text::did_you_mean(text::likest(wrong, known, 0.75))
 }

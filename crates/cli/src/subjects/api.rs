@@ -23,7 +23,7 @@ pub struct Scan {
 enum Scope {
     /// What consumers can import
     Public,
-    /// Every maintained source file
+    /// Every source file but tests and generated code
     Source,
 }
 

@@ -1,7 +1,7 @@
 //! Ties the items of outlines to the nodes of the graph.
 
 use codeatlas_db::{FileId, Repo};
-use codeatlas_graph::links::{self, Links, Node};
+use codeatlas_graph::links::{self, Node};
 use codeatlas_model::directive::Instruction;
 use codeatlas_model::facts::outline::Item;
 use codeatlas_model::facts::{DeclId, Site, Span};
@@ -38,7 +38,7 @@ impl<'db> Declarations<'db> {
 
     /// What the comments on an item ask for.
     pub fn source_policy(&mut self, file: FileId, item: &'db Item) -> Option<SourcePolicy> {
-        links_of(self.repo, file).directives.iter().find_map(|directive| {
+        links::of_file(self.repo, file).directives.iter().find_map(|directive| {
             let Instruction::DenyFuzzing { reason } = &directive.instruction else { return None };
             let mut own = self.nodes(file, item).into_iter().filter_map(|node| node.part.decl());
             own.any(|decl| directive.targets.contains(&Site::Decl(decl)))
@@ -51,8 +51,4 @@ impl<'db> Declarations<'db> {
 pub(crate) fn place(finding: &mut Finding, span: Span) {
     (finding.line, finding.column, finding.end_column) = (span.line, span.column, span.column + span.width);
     (finding.first_line, finding.last_line) = (span.first_line, span.last_line);
-}
-
-pub(crate) fn links_of(repo: Repo<'_>, file: FileId) -> &Links {
-    &links::of_shard(repo, repo.shard_of(file))[file.slot()]
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use codeatlas_db::{FileId, Repo};
-use codeatlas_graph::links::{EdgeKind, MemberKey, Node, Part};
+use codeatlas_graph::links::{self, EdgeKind, MemberKey, Node, Part};
 use codeatlas_graph::projects::Projects;
 use codeatlas_model::contract::{Contract, Effect, EffectKind, SymbolKind};
 use codeatlas_model::facts::DeclKind;
@@ -12,7 +12,7 @@ use codeatlas_model::selector;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::block_reasons;
-use super::declarations::{Declarations, links_of};
+use super::declarations::Declarations;
 
 pub struct Effects<'db> {
     repo: Repo<'db>,
@@ -106,7 +106,7 @@ impl<'db> Reached<'db> {
                 self.sources.extend(nodes.iter().map(|node| (*node, *kind, Origin { file, item, evidence })));
             }
         }
-        let links = links_of(repo, file);
+        let links = links::of_file(repo, file);
         let mut siblings: FxHashMap<(Node, MemberKey), Vec<Node>> = FxHashMap::default();
         for member in &links.members {
             if let Some(key) = member.key {
@@ -124,7 +124,7 @@ impl<'db> Reached<'db> {
     }
 
     fn used_by(&self, repo: Repo<'db>, node: Node) -> Vec<Node> {
-        let edges = &links_of(repo, node.file).edges;
+        let edges = &links::of_file(repo, node.file).edges;
         let own = edges[edges.partition_point(|edge| edge.from < node.part)..].iter();
         let named = own.take_while(|edge| edge.from == node.part).filter(|edge| edge.kind == EdgeKind::Refers);
         let named = named.map(|edge| edge.to).filter(|to| holds_code(repo, to.file, to.part));

@@ -14,7 +14,7 @@ mod versions;
 
 pub use self::baseline::{ApiBaseline, ApiDeclaration, ApiGap, ApiModule, ApiPackage, baseline, package_digests};
 pub use self::declarations::Declarations;
-pub(crate) use self::declarations::{links_of, place};
+pub(crate) use self::declarations::place;
 pub use self::diff::{ApiDiffReport, diff, summary_of_changes, write_changes};
 pub use self::effects::Effects;
 pub use self::inventory::{ApiBoundary, Inventory, Module, PublicName, Symbol};

@@ -85,7 +85,7 @@ pub enum ScanScope {
     /// What consumers can import.
     #[default]
     Public,
-    /// Every maintained source file.
+    /// Every source file but tests and generated code.
     Source,
 }
 

@@ -1,6 +1,7 @@
 //! Finds the entry that a name in a signature or a doc comment means. A name in doubt gets no link.
 
 use codeatlas_db::{FileId, Repo};
+use codeatlas_graph::links;
 use codeatlas_model::contract::SymbolKind;
 use codeatlas_model::language::LanguageName;
 use codeatlas_model::path;
@@ -9,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::Layout;
 use super::wrapping::wrapped;
-use crate::api::{is_word, links_of};
+use crate::api::is_word;
 
 /// Qualifiers that mean "in this package".
 const NEARBY: [&str; 3] = ["crate", "self", "super"];
@@ -34,7 +35,7 @@ impl<'a> Links<'a> {
         }
         let mut in_reach = declared.clone();
         for file in layout.documented().map(|(_, node)| node.symbol.file).collect::<FxHashSet<_>>() {
-            let edges = &links_of(repo, file).edges;
+            let edges = &links::of_file(repo, file).edges;
             for target in
                 edges.iter().map(|edge| edge.to).filter(|target| target.file != file).collect::<FxHashSet<_>>()
             {

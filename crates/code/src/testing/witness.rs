@@ -1,7 +1,7 @@
 //! Which public symbols the tests use.
 
 use codeatlas_db::{FileId, Repo};
-use codeatlas_graph::links::Node;
+use codeatlas_graph::links::{self, Node};
 use codeatlas_graph::projects::Projects;
 use codeatlas_graph::reach::{Witness, Witnesses};
 use codeatlas_graph::testing::{self, Context, TestMap, Vertex};
@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::is_wanted;
 use super::witness_report::{SymbolWitness, TestWitnessReport, WitnessStatus, WitnessSummary};
-use crate::api::{Declarations, Effects, Inventory, Symbol, links_of, place};
+use crate::api::{Declarations, Effects, Inventory, Symbol, place};
 
 /// The public symbols in `languages`, or else in the configured ones. Call it outside queries.
 pub fn witnesses(repo: Repo<'_>, languages: &[LanguageName], configuration: &str) -> TestWitnessReport {
@@ -130,7 +130,7 @@ impl<'a, 'db> Judge<'a, 'db> {
         let reason = match witness {
             Some(Witness::Boundary(holder, index)) => Some(format!(
                 "{} in {}",
-                links_of(self.repo, holder).boundaries[index as usize].message,
+                links::of_file(self.repo, holder).boundaries[index as usize].message,
                 self.repo.path(holder)
             )),
             Some(Witness::Driven(test)) => Some(format!("{} may run a program that uses it", self.repo.path(test))),
@@ -141,14 +141,14 @@ impl<'a, 'db> Judge<'a, 'db> {
 
     /// A file that tests load and that cannot be read in full may use anything in it.
     fn doubt(&self, node: Node) -> Option<String> {
-        let unparsed = links_of(self.repo, node.file).boundaries.iter().find(|own| own.site == Site::Unparsed);
+        let unparsed = links::of_file(self.repo, node.file).boundaries.iter().find(|own| own.site == Site::Unparsed);
         self.witnesses.of(Node::body(node.file)).and(unparsed).map(|boundary| boundary.message.clone())
     }
 
     /// A member goes with the finding about its type.
     fn has_unwitnessed_owner(&self, nodes: &[Node]) -> bool {
         nodes.iter().all(|node| {
-            let members = &links_of(self.repo, node.file).members;
+            let members = &links::of_file(self.repo, node.file).members;
             let owner = members.iter().find(|member| Some(member.decl) == node.part.decl()).map(|member| member.owner);
             let parent = || Some(Node::decl(node.file, self.repo.interface(node.file).decl(node.part.decl()?).parent?));
             owner.or_else(parent).is_some_and(|owner| owner.part.decl().is_some() && self.witnesses.of(owner).is_none())
@@ -158,7 +158,7 @@ impl<'a, 'db> Judge<'a, 'db> {
 
 /// Whether a comment hides a kind of finding about a declaration, or else about the file.
 fn ignores(repo: Repo<'_>, file: FileId, kind: FindingKind, decl: Option<DeclId>) -> bool {
-    links_of(repo, file).directives.iter().any(|directive| {
+    links::of_file(repo, file).directives.iter().any(|directive| {
         matches!(&directive.instruction, Instruction::Ignore { kinds } if kinds.contains(&kind))
             && decl.is_none_or(|decl| directive.targets.contains(&Site::Decl(decl)))
     })

@@ -60,11 +60,9 @@ impl Request for CheckArchitecture {
         let declared = self.modules.compile(repository, self.mode)?;
         let (checked, base) = repository.check_architecture(&declared, &self.options, &OF_PACKAGES)?;
         let Checked { components, unassigned_files, boundaries, mut findings } = checked;
-        let baseline = self
-            .options
-            .baseline
-            .as_ref()
-            .map(|baseline| baseline.about_architecture(true, &OF_PACKAGES).subtract(&mut findings));
+        let baseline = self.options.baseline.as_ref().map(|baseline| {
+            baseline.about_architecture(true, &OF_PACKAGES).subtract_within(&self.options, &mut findings)
+        });
         findings.retain(|finding| finding.gates || !self.options.gates_only);
         let graph = declared.compiled.graph;
         Ok(ArchitectureReport {

@@ -61,7 +61,8 @@ impl Request for CheckHttp {
             findings.extend(repository.broken_calls(&since, languages)?);
             findings.sort_by(|left, right| (&left.path, left.line).cmp(&(&right.path, right.line)));
         }
-        let baseline = baseline.as_ref().map(|baseline| baseline.about_routes(true).subtract(&mut findings));
+        let baseline =
+            baseline.as_ref().map(|baseline| baseline.about_routes(true).subtract_within(&self.options, &mut findings));
         findings.retain(|finding| finding.gates || !gates_only);
         Ok(HttpCheckReport {
             passed: findings.iter().all(|finding| !finding.gates),

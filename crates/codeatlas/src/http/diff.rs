@@ -8,7 +8,7 @@ use codeatlas_http::{Documents, HttpBaseline, Inventory, source};
 use codeatlas_model::FindingKind;
 use codeatlas_model::finding::Finding;
 use codeatlas_model::language::LanguageName;
-use codeatlas_report::text::{BAD, DIM, GOOD, Text, plain};
+use codeatlas_report::text::{DIM, Text, plain};
 use codeatlas_report::{FINDING_FORMATS, Format, Report, counted};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -156,7 +156,7 @@ impl Report for HttpDiffReport {
         let mut summary =
             codeatlas_code::api::summary_of_changes(&changes.cloned().collect::<Vec<_>>(), "the HTTP contracts");
         summary.extend((calls > 0).then(|| format!(", and {}", counted(calls, "broken call"))));
-        let verdict = if self.passed { format!("{GOOD}Passed{GOOD:#}") } else { format!("{BAD}Failed{BAD:#}") };
+        let verdict = codeatlas_report::text::verdict(self.passed);
         text.line(format_args!("{verdict}: {summary}"))
     }
 

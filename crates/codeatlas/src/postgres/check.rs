@@ -65,7 +65,8 @@ impl Request for CheckPostgres {
     fn answer(&self, repository: &mut Repository) -> Result<PostgresCheckReport, Error> {
         let CheckOptions { languages, gates_only, baseline, .. } = &self.options;
         let Judged { mut findings, base, knows_new_migrations, accepted } = repository.judge_postgres(&self.options)?;
-        let mut baseline = baseline.as_ref().map(|baseline| baseline.about_sql(true).subtract(&mut findings));
+        let mut baseline =
+            baseline.as_ref().map(|baseline| baseline.about_sql(true).subtract_within(&self.options, &mut findings));
         baseline.iter_mut().for_each(|summary| summary.known += accepted);
         findings.retain(|finding| finding.gates || !gates_only);
         Ok(PostgresCheckReport {

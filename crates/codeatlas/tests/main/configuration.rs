@@ -154,7 +154,7 @@ fn errors_give_line_column_and_the_nearest_key() {
             "1:35: the root `wbe` of the project `a` is not a folder",
         ),
         ("[]", "1:1: expected a JSON object"),
-        ("", "1:1: expected a JSON object"),
+        ("none", "1:1: expected a JSON object"),
     ] {
         let error = error_of(config);
         assert!(error.starts_with(expected), "{config}: {error}");
@@ -182,4 +182,12 @@ fn init_writes_only_when_asked_and_changes_no_finding() {
     assert_eq!(written["projects"][1]["contexts"]["public-api"]["entrypoints"][0], "src/api.js");
     assert_eq!(project.gating(), before);
     assert!(!project.open().ask(&init).unwrap().written);
+}
+
+#[test]
+fn an_empty_file_configures_nothing() {
+    let project = Project::new("-- package.json --\n{ \"main\": \"main.js\" }\n-- main.js --\n-- orphan.js --\n");
+    let without = project.check().0;
+    project.write("codeatlas.json", "");
+    assert_eq!(project.check().0, without);
 }

@@ -67,7 +67,7 @@ pub fn consumed(repo: Repo<'_>, uses: &[Use]) -> FxHashSet<String> {
     let mut seen = FxHashSet::default();
     while let Some(node) = pending.pop() {
         if seen.insert(node) && node.part == Part::EXPORTS {
-            let edges = &links::of_shard(repo, repo.shard_of(node.file))[node.file.slot()].edges;
+            let edges = &links::of_file(repo, node.file).edges;
             pending.extend(edges.iter().filter(|edge| edge.from == Part::EXPORTS).map(|edge| edge.to));
         }
     }

@@ -28,7 +28,7 @@ pub(super) fn apply(repo: Repo<'_>, mut drafts: Vec<Draft<'_>>) -> Vec<Finding> 
             (finding.line, finding.first_line, finding.last_line) = (span.line, span.first_line, span.last_line);
             (finding.column, finding.end_column) = (span.column, span.column + span.width);
             finding.source_disposition = Disposition::of_path(path);
-            if links::of_shard(repo, repo.shard_of(*file))[file.slot()].generated {
+            if links::of_file(repo, *file).generated {
                 finding.confidence = Confidence::Medium;
             }
             if let (Some(project), None) = (projects.file(*file).project, projects.file(*file).left_out) {

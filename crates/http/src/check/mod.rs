@@ -8,11 +8,12 @@ use codeatlas_db::Repo;
 use codeatlas_graph::configured::configured;
 use codeatlas_model::config::Config;
 use codeatlas_model::finding::{Evidence, EvidenceClass, Finding, Severity};
+use codeatlas_model::language::is_selected;
 use codeatlas_model::{Confidence, Disposition, FindingKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::comments::has_comments;
-use crate::inventory::{Inventory, is_selected};
+use crate::inventory::Inventory;
 use crate::source::{Place, Route};
 
 /// A finding, with the route whose comments may suppress it.

@@ -14,6 +14,7 @@ use codeatlas_db::Repo;
 use codeatlas_model::FindingKind::{BrokenHttpCall, OperationAdded, OperationChanged, OperationRemoved};
 use codeatlas_model::contract::Compatibility::{self, Breaking, Compatible, Review};
 use codeatlas_model::finding::{EvidenceClass, Finding, Severity};
+use codeatlas_model::language::is_selected;
 use codeatlas_model::{Confidence, selector};
 use rustc_hash::FxHashSet;
 
@@ -23,7 +24,7 @@ use self::schemas::Schemas;
 use self::shapes::Table;
 use crate::baseline::{HttpBaseline, RecordedOperation, baseline};
 use crate::check::{doubt, finding, finished, note};
-use crate::inventory::{Inventory, is_selected};
+use crate::inventory::Inventory;
 use crate::linking::{HttpCallStatus, Linker};
 use crate::source::{self, Place};
 

@@ -2,6 +2,7 @@
 
 use codeatlas_db::Repo;
 use codeatlas_model::FindingKind;
+use codeatlas_report::text::{did_you_mean, likest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Draft, Spot};
@@ -136,10 +137,7 @@ fn removed(user: &User<'_>, what: &str, removal: &Removal) -> Draft {
 }
 
 pub(crate) fn hint<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String {
-    // No name of a table with that of a column is longer.
-    let lower: String = wrong.to_lowercase().chars().take(200).collect();
-    let scored = known.map(|name| (strsim::jaro_winkler(&lower, &name.to_lowercase()), name));
-    let best = scored.filter(|(likeness, _)| *likeness >= LIKENESS).max_by(|left, right| left.0.total_cmp(&right.0));
     // The same name in another schema is no slip of the pen.
-    best.filter(|(_, name)| *name != wrong).map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
+    let best = likest(wrong, known, LIKENESS).filter(|name| *name != wrong);
+    best.map(|name| did_you_mean(Some(name))).unwrap_or_default()
 }

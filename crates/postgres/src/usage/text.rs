@@ -117,9 +117,7 @@ impl PostgresUsage {
                     query.reason.about().trim_end_matches('.')
                 ))?;
             }
-            if dynamic.len() > SHOWN {
-                text.line(format_args!("  {DIM}and {} more{DIM:#}", dynamic.len() - SHOWN))?;
-            }
+            text.more(dynamic.len(), SHOWN)?;
             text.line("")?;
         }
         if !self.unread_libraries.is_empty() {

@@ -150,7 +150,7 @@ pub fn prohibition(
         Site::Decl(decl) => owners.contains(&Some(&repo.interface(file).decl(*decl).symbol())),
         _ => false,
     };
-    let directives = &codeatlas_graph::links::of_shard(repo, repo.shard_of(file))[file.slot()].directives;
+    let directives = &codeatlas_graph::links::of_file(repo, file).directives;
     let mut denials = directives.iter().filter(|own| matches!(own.instruction, Instruction::DenyFuzzing { .. }));
     let is_denied = denials.any(|own| own.targets.iter().any(is_owner));
     let signatures = section.item.contract.callable.iter().flat_map(|own| &own.signatures);

@@ -71,7 +71,12 @@ impl Judge<'_> {
             }
             (_, SymbolKind::Class, SymbolKind::Constructor) => self.constructor_added(owner, new),
             _ if self.must_be_written(new) => {
-                let is_written = !self.supporting || self.family() != Family::Js || self.is_given();
+                let is_written = match self.family() {
+                    Family::Js if self.supporting => self.is_given(),
+                    // Consumers cannot name an unexported interface, and may only ever be handed one.
+                    Family::Go => !self.supporting,
+                    _ => true,
+                };
                 self.breaking_if(is_written, "whatever implements or builds its owner must now provide it");
             }
             _ => self.compatible(""),

@@ -8,7 +8,7 @@ use codeatlas_postgres::live::{
     Earlier, Plan, PostgresBaseline, Receipt, RecordedContract, compare, findings, judge, plan,
 };
 use codeatlas_postgres::migrations::contracts;
-use codeatlas_report::text::{BAD, GOOD, Text};
+use codeatlas_report::text::Text;
 use codeatlas_report::{FINDING_FORMATS, Format, Report, counted};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -116,7 +116,7 @@ impl Report for PostgresDiffReport {
         let mut summary = summary_of_changes(&changes, "the PostgreSQL contracts");
         let faults = refused.iter().filter(|finding| finding.gates).count();
         summary.extend((faults > 0).then(|| format!(", and {}", counted(faults, "refused statement"))));
-        let verdict = if self.passed { format!("{GOOD}Passed{GOOD:#}") } else { format!("{BAD}Failed{BAD:#}") };
+        let verdict = codeatlas_report::text::verdict(self.passed);
         text.line(format_args!("{verdict}: {summary}"))
     }
 
