@@ -2,6 +2,7 @@
 
 use codeatlas_db::{Db, FileId, Packed, Repo, Shard, persisted};
 use codeatlas_model::facts::{Site, Span};
+use codeatlas_model::path;
 
 use crate::analysis::analysis;
 
@@ -29,7 +30,9 @@ pub(crate) fn span(repo: Repo<'_>, file: FileId, site: Site) -> Span {
         Site::Line(line) => Span::of_line(line.max(1)),
         Site::Mention(index) => {
             let (word, text) = (&repo.mentions(file)[index as usize], repo.text(file).unwrap_or_default());
-            Span::of_line(text.lines().position(|line| line.contains(word.as_str())).unwrap_or(0) as u32 + 1)
+            // A path that the text joins from parts stands nowhere whole.
+            let line_with = |part: &str| text.lines().position(|line| line.contains(part));
+            Span::of_line(line_with(word).or_else(|| line_with(path::file_name(word))).unwrap_or(0) as u32 + 1)
         }
         _ => repo.spans(file).of(site),
     }

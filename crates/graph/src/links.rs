@@ -98,6 +98,8 @@ pub struct Links {
     pub generated: bool,
     /// Only tests or tooling compile the file, wherever it lies.
     pub auxiliary: bool,
+    /// If it is live and no code imports it, its exports are for whatever loads it by its path.
+    pub may_be_test_data: bool,
     /// Sorted once the linker is done.
     pub edges: Vec<Edge>,
     /// Sorted once the linker is done.

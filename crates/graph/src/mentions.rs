@@ -1,6 +1,6 @@
 //! Which texts name a file that no root reaches. Such a file may be run by hand, so it does not gate.
 
-use codeatlas_db::{Db, FileId, Packed, Repo, Shard, persisted};
+use codeatlas_db::{Db, FileId, Listing, Packed, Repo, Shard, persisted};
 use codeatlas_model::facts::Site;
 use codeatlas_model::{Disposition, Family, Language, Name, name_hash, path};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,7 +24,8 @@ pub fn warm(db: &dyn Db, shard: Shard) {
 pub(crate) fn of(repo: Repo<'_>, projects: &Projects<'_>, dead: &[FileId]) -> Vec<Mention> {
     let mut by_stem: FxHashMap<u32, Vec<FileId>> = FxHashMap::default();
     for &file in dead {
-        for name in names(projects.file(file).path) {
+        let own = projects.file(file).path;
+        for name in names(own).chain(variant(repo.listing(), own)) {
             by_stem.entry(name_hash(name)).or_default().push(file);
         }
     }
@@ -64,6 +65,13 @@ pub(crate) fn names(file: &str) -> impl Iterator<Item = &str> {
     let stem = path::file_name(without_source_extension(file));
     let is_index = matches!(stem, "index" | "__init__" | "mod" | "main" | "__main__") || file.ends_with(".go");
     std::iter::once(stem).chain(is_index.then(|| path::file_name(path::parent(file))))
+}
+
+/// The `.core` of `url.core.js`, if `url.js` lies beside it. A build may swap the two, and name only the ending.
+fn variant<'a>(listing: &Listing, file: &'a str) -> Option<&'a str> {
+    let (stem, extension) = (path::without_extension(file), path::extension(file)?);
+    let plain = path::without_extension(stem);
+    (plain.len() < stem.len() && listing.get(&format!("{plain}.{extension}")).is_some()).then(|| &stem[plain.len()..])
 }
 
 persisted!(shard_stems);
@@ -111,6 +119,9 @@ fn resembles(word: &str, file: &str, live_stems: &FxHashSet<&str>) -> bool {
         let parts: Vec<&str> = word.split('.').collect();
         let whole = |parts: &[&str]| parts.len() > 1 && shared(parts) == parts.len();
         return family(file) == Some(Family::Python) && (whole(&parts) || whole(&parts[..parts.len() - 1]));
+    }
+    if word.starts_with('.') && !word.contains('/') && file.ends_with(word) {
+        return true;
     }
     if family(word).is_some_and(|own| Some(own) != family(file)) {
         return false;

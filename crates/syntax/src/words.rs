@@ -21,7 +21,7 @@ pub(crate) fn word_hashes(text: &str) -> Vec<u32> {
 /// paths such as `app.tasks`.
 pub(crate) fn mentions(text: &str, imports: &[Import], dotted: bool) -> Vec<Name> {
     let bytes = text.as_bytes();
-    let mut found = FxHashSet::default();
+    let (mut found, mut joined) = (FxHashSet::default(), Vec::new());
     let mut end = 0;
     while let Some(next) = memchr::memchr2(b'/', b'.', &bytes[end..]) {
         let hit = end + next;
@@ -30,15 +30,38 @@ pub(crate) fn mentions(text: &str, imports: &[Import], dotted: bool) -> Vec<Name
         let word = text[start..end].trim_end_matches('.');
         if word.len() <= MAX_MENTION_BYTES && may_name_source(word, dotted) {
             found.insert(word);
+            joined.extend(Language::of_path(word).and_then(|_| with_folders(&text[..start], word)));
         }
     }
     // A string that only may be a path stays a mention, since it may be relative to any folder.
     for import in imports.iter().filter(|import| import.kind != ImportKind::Path) {
         found.remove(import.specifier.as_str());
     }
-    let mut mentions: Vec<Name> = found.into_iter().map(Name::from).collect();
+    let mut mentions: Vec<Name> = found.into_iter().map(Name::from).chain(joined).collect();
     mentions.sort_unstable();
+    mentions.dedup();
     mentions
+}
+
+/// The whole path of a quoted file name that follows its quoted folders, as in `join('db', 'seed.js')`.
+fn with_folders(mut before: &str, file: &str) -> Option<Name> {
+    const QUOTES: [char; 2] = ['"', '\''];
+    let mut whole = file.to_owned();
+    while let Some(rest) = before.strip_suffix(QUOTES).and_then(|own| own.trim_end().strip_suffix([',', '/']))
+        && let Some(rest) = rest.trim_end().strip_suffix(QUOTES)
+    {
+        let length = rest.bytes().rev().take(MAX_MENTION_BYTES).take_while(|&byte| is_path_byte(byte)).count();
+        let Some((start, folder)) = rest.split_at_checked(rest.len() - length) else { break };
+        if folder.is_empty()
+            || !start.ends_with(QUOTES)
+            || Language::of_path(folder).is_some()
+            || whole.len() + length >= MAX_MENTION_BYTES
+        {
+            break;
+        }
+        (whole, before) = (format!("{}/{whole}", folder.trim_end_matches('/')), start);
+    }
+    (whole.len() > file.len()).then(|| whole.into())
 }
 
 fn is_path_byte(byte: u8) -> bool {

@@ -1,7 +1,7 @@
 //! Who else may load a file, as far as its place in its package shows.
 
 use codeatlas_db::{FileId, Repo};
-use codeatlas_model::facts::{DeclKind, InterfaceDetails, Uses, Visibility};
+use codeatlas_model::facts::{Base, DeclKind, InterfaceDetails, Reference, Uses, Visibility};
 use codeatlas_model::{Disposition, Role, path};
 
 use super::layout::subpaths::capture;
@@ -28,6 +28,8 @@ pub(super) fn add(repo: Repo<'_>, file: FileId, uses: &Uses, links: &mut Links) 
         || uses.references.iter().any(|own| own.from.is_none()) || uses.accesses.iter().any(|own| own.0.is_none());
     // A runner of load tests or benchmarks calls the default export.
     let has_default = || !module.assigned.is_empty() || module.exports.iter().any(|(name, _)| name == "default");
+    let is_named_as_test = Disposition::of_path(path::file_name(own)) == Disposition::Test;
+    links.may_be_test_data = Disposition::of_path(inside) == Disposition::Test && !is_named_as_test && !exports_nothing;
     if is_declaration(own) && exports_nothing {
         let reason = "the type checker reads it, and it exports nothing to import";
         links.roots.push(Root::new(file, Role::Tooling, RootScope::Everything, reason));
@@ -40,10 +42,13 @@ pub(super) fn add(repo: Repo<'_>, file: FileId, uses: &Uses, links: &mut Links) 
     {
         links.doubts.push((None, "It is named like configuration, which a tool may load".into()));
     } else if Disposition::of_path(inside) != Disposition::Maintained {
+        let is_own_code = |own: &Reference| own.from.is_none() && matches!(own.base, Base::Decl(_));
         if exports_nothing {
             links
                 .doubts
                 .push((None, "It exports nothing and lies among tools or tests, so it may be run by hand".into()));
+        } else if Disposition::of_path(inside) == Disposition::Tooling && uses.references.iter().any(is_own_code) {
+            links.doubts.push((None, "It runs its own code and lies among tools, so it may be run by hand".into()));
         }
     } else if lies_in(inside, SAMPLE_WORDS)
         || (lies_in(inside, SCRIPT_WORDS) && (exports_nothing || has_default() || runs_code()))

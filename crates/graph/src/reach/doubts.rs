@@ -71,6 +71,7 @@ pub(super) fn follow<'db>(stages: &mut Stages<'_, 'db>, walk: &mut Walk, unroote
     let mut doubter = Doubter { stages, walk, limits: Vec::new(), dead_names: None };
     doubter.missing_roots(unrooted);
     doubter.unreadable_parts();
+    doubter.test_data();
     let mut own = doubter.own_doubts();
     // Each round may reach code that holds more boundaries and mentions, or whose declarations have doubts.
     loop {
@@ -179,6 +180,17 @@ impl<'db> Doubter<'_, '_, 'db> {
                     };
                     self.raise_folder(doubt, folder, None);
                 }
+            }
+        }
+    }
+
+    fn test_data(&mut self) {
+        let map = self.stages.map;
+        for &file in map.projects.sources.iter().filter(|&&file| map.nodes.links(file).may_be_test_data) {
+            let body = Node::body(file);
+            if is_reached(map, self.walk, body) && !self.walk.usage[map.nodes.index(body)].imported {
+                let message = "Nothing imports this file among tests, so a test may load it by its path".to_owned();
+                self.raise(self.doubt(file, Site::File, message), [Node::exports(file)]);
             }
         }
     }

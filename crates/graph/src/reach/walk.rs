@@ -64,6 +64,8 @@ pub(super) struct Walk {
 pub struct Usage {
     pub in_own_file: bool,
     pub from_outside: bool,
+    /// Code in another file has an edge to it.
+    pub imported: bool,
     /// It appears in the signature of live code.
     pub exposed: bool,
 }
@@ -113,6 +115,7 @@ impl Walk {
             Step::Edge(from, kind) if from.file == node.file && kind != EdgeKind::Exports => {
                 self.usage[index].in_own_file = true;
             }
+            Step::Edge(..) => (self.usage[index].from_outside, self.usage[index].imported) = (true, true),
             _ => self.usage[index].from_outside = true,
         }
         if self.origins[index] == UNREACHED {
