@@ -1,15 +1,15 @@
 //! The command line: `codeatlas [--root PATH] [--config PATH] VERB [SUBJECT] [options]`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use codeatlas::internal::{plain, quoted};
-use codeatlas::{Format, LanguageName};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use codeatlas::LanguageName;
 
+use crate::formats::OutputFormat;
 use crate::subjects::{
     api, architecture, audit, code, docs, http, map, navigation, outline, postgres, proposal, purpose, testing,
 };
+use crate::tips::with_tips;
 
 /// Tells what is true of a repository: what is dead, what is public, which routes exist, and what a change breaks and
 /// which tests it needs, in TypeScript, JavaScript, Svelte, Python, Rust and Go.
@@ -64,33 +64,6 @@ impl Parser for Arguments {
     fn parse() -> Arguments {
         Arguments::try_parse().unwrap_or_else(|error| with_tips(error).exit())
     }
-}
-
-/// Clap calls whatever stands in the place of a subject an unknown subcommand, which names no way out.
-fn with_tips(mut error: clap::Error) -> clap::Error {
-    if !matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument) {
-        return error;
-    }
-    let mut program = Arguments::command();
-    let Ok(understood) = program.clone().ignore_errors(true).try_get_matches() else { return error };
-    program.build();
-    let (verb, mut tips) = (understood.subcommand_name(), Vec::new());
-    let word = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
-    let lacks_subject = understood.subcommand().is_some_and(|(_, rest)| rest.subcommand().is_none());
-    if let Some(verb) = verb.and_then(|name| program.find_subcommand(name)).filter(|_| lacks_subject)
-        && (word.is_some() || verb.is_subcommand_required_set())
-    {
-        let subjects: Vec<&str> =
-            verb.get_subcommands().map(clap::Command::get_name).filter(|name| *name != "help").collect();
-        tips.push(format!("a subject follows `{}`: {}", verb.get_name(), subjects.join(", ")));
-    }
-    if let Some(folder) = word.filter(|word| matches!(verb, None | Some("check")) && Path::new(word).is_dir()) {
-        tips.push(format!("to check that folder, run: codeatlas --root {} check", plain(&quoted(&folder))));
-    }
-    if !tips.is_empty() {
-        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips.into_iter().map(Into::into).collect()));
-    }
-    error
 }
 
 // With `defer`, a run defines the options of its own command only. Call `build` before reading those of another.
@@ -460,55 +433,4 @@ pub enum Clean {
         #[arg(long)]
         all: bool,
     },
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum OutputFormat {
-    Text,
-    Json,
-    /// SARIF 2.1.0, for reports with findings
-    Sarif,
-    /// Annotations for GitHub Actions, for reports with findings
-    Github,
-    /// For reports with findings, `docs`, `scan hooks` and `test proposal`
-    #[value(alias = "md")]
-    Markdown,
-    /// For `docs` and `scan hooks`
-    Html,
-    /// For `scan code` and `inspect architecture`
-    Mermaid,
-    /// For `scan http`
-    HqaInventory,
-}
-
-impl OutputFormat {
-    /// The one that a file's extension suggests.
-    pub fn of_file(file: &Path) -> Option<OutputFormat> {
-        match file.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "json" => Some(OutputFormat::Json),
-            "sarif" => Some(OutputFormat::Sarif),
-            "md" | "markdown" => Some(OutputFormat::Markdown),
-            "html" | "htm" => Some(OutputFormat::Html),
-            _ => None,
-        }
-    }
-
-    pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-    }
-}
-
-impl From<OutputFormat> for Format {
-    fn from(format: OutputFormat) -> Format {
-        match format {
-            OutputFormat::Text => Format::Text,
-            OutputFormat::Json => Format::Json,
-            OutputFormat::Sarif => Format::Sarif,
-            OutputFormat::Github => Format::Github,
-            OutputFormat::Markdown => Format::Markdown,
-            OutputFormat::Html => Format::Html,
-            OutputFormat::Mermaid => Format::Mermaid,
-            OutputFormat::HqaInventory => Format::HqaInventory,
-        }
-    }
 }

@@ -16,12 +16,14 @@
 
 mod arguments;
 mod editor;
+mod formats;
 mod manual;
 mod mcp;
 mod output;
 mod progress;
 mod reference;
 mod subjects;
+mod tips;
 mod watch;
 
 use std::process::ExitCode;

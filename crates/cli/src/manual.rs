@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::arguments::{Arguments, OutputFormat};
+use crate::arguments::Arguments;
+use crate::formats::OutputFormat;
 use crate::output::{printed, write_file};
 
 pub fn completions(arguments: &Arguments, shell: Shell) -> Result<bool> {

@@ -11,7 +11,8 @@ use clap::ValueEnum;
 use codeatlas::internal::{plain, quoted};
 use codeatlas::{Format, Options, Printer, Report, Repository, Request};
 
-use crate::arguments::{Arguments, OutputFormat};
+use crate::arguments::Arguments;
+use crate::formats::OutputFormat;
 use crate::progress::Bar;
 
 /// Returns whether nothing gates.

@@ -8,7 +8,8 @@ use codeatlas::internal::quoted;
 use codeatlas::{DocsCode, Format, Report, Request};
 
 use super::with;
-use crate::arguments::{Arguments, OutputFormat};
+use crate::arguments::Arguments;
+use crate::formats::OutputFormat;
 use crate::output::{self, note};
 
 /// Failures past this number are only counted.
