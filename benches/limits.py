@@ -233,7 +233,7 @@ LIMITS = [
     Limit(
         "Migration of 8 MiB",
         SQL,
-        sql(lambda size: lines("INSERT INTO t VALUES (N);\n", size)),
+        sql(lambda size: lines("insert into t values (N);\n", size)),
         8 * MIB - 99,
         100 * MIB,
         "invalid_migration",
