@@ -157,6 +157,18 @@ fn a_flow_goes_from_a_route_through_its_calls_to_a_query() {
 }
 
 #[test]
+fn the_flow_of_a_page_holds_its_component_and_what_that_calls() {
+    let project = Project::new("-- package.json --\n{ \"private\": true, \"dependencies\": { \"next\": \"15\" } }\n");
+    project.write(
+        "app/cart/page.tsx",
+        "import { total } from '../sums';\nexport default function Cart() {\n  return <p>{total()}</p>;\n}\n",
+    );
+    project.write("app/sums.ts", "export function total() {\n  return 42;\n}\n");
+    let flow = next(&project, AuditPass::Flow).remove(0).pack;
+    assert!(flow.contains("## app/cart/page.tsx#Cart") && flow.contains("## app/sums.ts#total"), "{flow}");
+}
+
+#[test]
 fn an_edit_makes_stale_the_file_and_the_users_of_what_changed() {
     for (file, from, to, stale) in [
         ("prices.py", "1.2", "1.25", &["app.py", "prices.py", "flow:app.py#price"][..]),

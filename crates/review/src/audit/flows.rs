@@ -35,9 +35,7 @@ impl Planner<'_> {
             let (own, runs_code) =
                 (graph.node(file), || graph.outgoing(file).any(|edge| edge.kind == EdgeKind::Calls && !edge.possible));
             let starts: Vec<NodeId> = if named.matches(own.path) {
-                let functions =
-                    graph.members(file).into_iter().filter(|&own| graph.node(own).kind.is_some_and(is_callable));
-                functions.chain(runs_code().then_some(file)).collect()
+                self.functions(file).chain(runs_code().then_some(file)).collect()
             } else {
                 let main = graph.contexts(file).next().and_then(|_| graph.find(own.file, Some("main")));
                 // The top level of a tool's configuration is no program.
@@ -53,7 +51,12 @@ impl Planner<'_> {
     fn flow(&self, entry: NodeId, served: &[&str]) -> Option<Unit> {
         let (graph, own) = (self.graph, self.graph.node(entry));
         let lenses = self.lenses.get(&own.file)?;
-        let (mut waiting, mut seen) = (VecDeque::from([entry]), FxHashSet::from_iter([entry]));
+        let mut waiting = VecDeque::from([entry]);
+        // A page is served by its whole file, whose functions the framework calls.
+        if !served.is_empty() && graph.file_of(entry).is_some_and(|file| file.node == entry) {
+            waiting.extend(self.functions(entry));
+        }
+        let mut seen: FxHashSet<NodeId> = waiting.iter().copied().collect();
         let (mut excerpts, mut room, mut beyond, mut across) = (Vec::new(), self.max_bytes, Vec::new(), Vec::new());
         while let Some(node) = waiting.pop_front() {
             let step = graph.node(node);
@@ -91,6 +94,10 @@ impl Planner<'_> {
         ];
         let title = format!("the flow from {}{reason}", own.id());
         Some(Unit { title, context: context.concat(), ..Unit::new(AuditPass::Flow, key, lenses, excerpts) })
+    }
+
+    fn functions(&self, file: NodeId) -> impl Iterator<Item = NodeId> {
+        self.graph.members(file).into_iter().filter(|&own| self.graph.node(own).kind.is_some_and(is_callable))
     }
 
     fn is_followed(&self, edge: &Edge) -> bool {
