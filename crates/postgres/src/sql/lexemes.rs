@@ -7,7 +7,7 @@ const OPERATOR_SIGNS: &[u8] = b"+-*/<>=~!@#%^&|`?";
 
 /// A word or number, a quoted text, an operator or another sign.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Lexeme<'a> {
+pub struct Lexeme<'a> {
     pub text: &'a str,
     /// In bytes.
     pub start: usize,

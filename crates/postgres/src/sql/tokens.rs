@@ -3,15 +3,13 @@
 use pg_query::protobuf::KeywordKind;
 pub use pg_query::protobuf::Token as TokenKind;
 
-use super::lexemes::is_space;
+use super::lexemes::{Lexeme, is_space};
 use super::statements::Fault;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
     pub kind: TokenKind,
-    pub text: &'a str,
-    /// In bytes.
-    pub start: usize,
+    lexeme: Lexeme<'a>,
     pub(super) keyword: KeywordKind,
 }
 
@@ -30,8 +28,7 @@ pub fn tokens(text: &str) -> (Vec<Token<'_>>, Option<Fault>) {
                     let (start, end) = (token.start as usize, token.end as usize);
                     Some(Token {
                         kind: token.token(),
-                        text: text.get(start..end)?,
-                        start,
+                        lexeme: Lexeme { text: text.get(start..end)?, start },
                         keyword: token.keyword_kind(),
                     })
                 });
@@ -48,20 +45,15 @@ pub fn tokens(text: &str) -> (Vec<Token<'_>>, Option<Fault>) {
     (Vec::new(), fault)
 }
 
+impl<'a> std::ops::Deref for Token<'a> {
+    type Target = Lexeme<'a>;
+
+    fn deref(&self) -> &Lexeme<'a> {
+        &self.lexeme
+    }
+}
+
 impl Token<'_> {
-    pub fn end(&self) -> usize {
-        self.start + self.text.len()
-    }
-
-    /// Whether it is this keyword, unquoted name or sign.
-    pub fn is(&self, word: &str) -> bool {
-        self.text.eq_ignore_ascii_case(word)
-    }
-
-    pub fn is_any(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.is(word))
-    }
-
     /// The name that it gives where a name may stand.
     pub fn name(&self) -> Option<String> {
         match self.text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
