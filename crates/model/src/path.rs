@@ -20,6 +20,13 @@ pub fn without_extension(path: &str) -> &str {
     extension(path).map_or(path, |extension| &path[..path.len() - extension.len() - 1])
 }
 
+/// The endings of TypeScript's declaration files.
+pub const DECLARATIONS: &[&str] = &[".d.ts", ".d.mts", ".d.cts"];
+
+pub fn is_declaration(path: &str) -> bool {
+    DECLARATIONS.iter().any(|ending| path.ends_with(ending))
+}
+
 /// A folder as reports write it: the root is `.`.
 pub fn shown(folder: &str) -> &str {
     if folder.is_empty() { "." } else { folder }

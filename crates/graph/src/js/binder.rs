@@ -2,8 +2,9 @@
 
 use codeatlas_db::{FileId, Repo};
 use codeatlas_model::facts::ImportId;
+use codeatlas_model::path::is_declaration;
 
-use super::locate::{Locator, is_declaration};
+use super::locate::Locator;
 use super::resolve::Resolver;
 use crate::evaluator::{Binder, Binding};
 use crate::resolution::{Resolution, resolved};

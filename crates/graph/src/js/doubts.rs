@@ -2,11 +2,11 @@
 
 use codeatlas_db::{FileId, Repo};
 use codeatlas_model::facts::{Base, DeclKind, InterfaceDetails, Reference, Uses, Visibility};
+use codeatlas_model::path::is_declaration;
 use codeatlas_model::{Disposition, Role, path};
 
 use super::layout::subpaths::capture;
 use super::layout::{self, Package};
-use super::locate::is_declaration;
 use crate::links::Links;
 use crate::survey::{Root, RootScope};
 
@@ -28,8 +28,9 @@ pub(super) fn add(repo: Repo<'_>, file: FileId, uses: &Uses, links: &mut Links) 
         || uses.references.iter().any(|own| own.from.is_none()) || uses.accesses.iter().any(|own| own.0.is_none());
     // A runner of load tests or benchmarks calls the default export.
     let has_default = || !module.assigned.is_empty() || module.exports.iter().any(|(name, _)| name == "default");
+    let disposition = Disposition::of_path(inside);
     let is_named_as_test = Disposition::of_path(path::file_name(own)) == Disposition::Test;
-    links.may_be_test_data = Disposition::of_path(inside) == Disposition::Test && !is_named_as_test && !exports_nothing;
+    links.may_be_test_data = disposition == Disposition::Test && !is_named_as_test && !exports_nothing;
     if is_declaration(own) && exports_nothing {
         let reason = "the type checker reads it, and it exports nothing to import";
         links.roots.push(Root::new(file, Role::Tooling, RootScope::Everything, reason));
@@ -41,13 +42,13 @@ pub(super) fn add(repo: Repo<'_>, file: FileId, uses: &Uses, links: &mut Links) 
         && !inside.contains("config/")
     {
         links.doubts.push((None, "It is named like configuration, which a tool may load".into()));
-    } else if Disposition::of_path(inside) != Disposition::Maintained {
+    } else if disposition != Disposition::Maintained {
         let is_own_code = |own: &Reference| own.from.is_none() && matches!(own.base, Base::Decl(_));
         if exports_nothing {
             links
                 .doubts
                 .push((None, "It exports nothing and lies among tools or tests, so it may be run by hand".into()));
-        } else if Disposition::of_path(inside) == Disposition::Tooling && uses.references.iter().any(is_own_code) {
+        } else if disposition == Disposition::Tooling && uses.references.iter().any(is_own_code) {
             links.doubts.push((None, "It runs its own code and lies among tools, so it may be run by hand".into()));
         }
     } else if lies_in(inside, SAMPLE_WORDS)

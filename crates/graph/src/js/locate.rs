@@ -1,6 +1,7 @@
 //! From a path to the files that it names: extensions, index files, and build output traced back to its source.
 
 use codeatlas_db::{FileId, ListedFile, Listing, Repo};
+use codeatlas_model::path::{DECLARATIONS, is_declaration};
 use codeatlas_model::{Family, Language, path};
 
 use super::layout::{self, Layout, Package};
@@ -10,7 +11,6 @@ pub(super) type Hits<'a> = Vec<&'a ListedFile>;
 
 const TYPED_FIRST: &[&str] = &[".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs"];
 const PLAIN_FIRST: &[&str] = &[".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"];
-const DECLARATIONS: &[&str] = &[".d.ts", ".d.mts", ".d.cts"];
 /// What bundlers try after the script extensions.
 #[rustfmt::skip]
 const OTHER_MODULES: &[&str] = &[
@@ -48,10 +48,6 @@ pub(super) fn sources(mut hits: Hits<'_>) -> Vec<FileId> {
     hits.sort_unstable_by_key(|file| &file.path);
     hits.dedup_by_key(|file| file.id);
     hits.into_iter().map(|file| file.id).collect()
-}
-
-pub(super) fn is_declaration(file: &str) -> bool {
-    DECLARATIONS.iter().any(|ending| file.ends_with(ending))
 }
 
 /// A path without the ending of a script or declaration file, if it has one.

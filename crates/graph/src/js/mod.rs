@@ -20,9 +20,10 @@ mod survey;
 pub(crate) mod testing;
 
 use codeatlas_db::{FileId, Repo};
+use codeatlas_model::path::is_declaration;
 use codeatlas_model::{Name, path};
 
-use self::locate::{Locator, is_declaration, is_source};
+use self::locate::{Locator, is_source};
 use self::neighbours::WithNeighbours;
 use self::resolve::Resolver;
 use crate::imported::Imported;

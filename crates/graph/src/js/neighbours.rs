@@ -3,10 +3,11 @@
 use codeatlas_db::{FileId, Repo};
 use codeatlas_model::facts::{ImportId, Site, Uses};
 use codeatlas_model::finding::BoundaryEffect;
+use codeatlas_model::path::is_declaration;
 use codeatlas_model::{BoundaryKind, Name, path};
 
 use super::doubts;
-use super::locate::{Locator, is_declaration, script_stem};
+use super::locate::{Locator, script_stem};
 use crate::links::{Boundary, EdgeKind, Links, Node, Reach};
 use crate::resolution::resolved;
 use crate::toolchain::Linker;

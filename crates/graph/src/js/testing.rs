@@ -1,6 +1,7 @@
 //! Test files, their runners, and what those load before them.
 
 use codeatlas_db::{FileId, ListedFile};
+use codeatlas_model::path::is_declaration;
 use codeatlas_model::testing::{Relation, Runner};
 use codeatlas_model::{Disposition, Family, Language, path};
 use rustc_hash::FxHashSet;
@@ -8,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::data::Data;
 use super::documents::{self, Document, Kind};
 use super::layout::aliases::origins;
-use super::locate::{Locator, is_declaration, script_stem};
+use super::locate::{Locator, script_stem};
 use super::resolve::Resolver;
 use super::resolve::specifier::package_name;
 use crate::testing::builder::Builder;

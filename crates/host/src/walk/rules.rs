@@ -45,7 +45,7 @@ pub(super) fn leads_to_declarations(name: &str, is_folder: bool, is_in_ignored_f
     const OUTPUT: &[&str] = &["dist", "build", "lib", "out", "types", "typings", "es", "esm", "cjs"];
     match is_folder {
         true => is_in_ignored_folder || name.split(['-', '_']).next().is_some_and(|start| OUTPUT.contains(&start)),
-        false => [".d.ts", ".d.mts", ".d.cts"].iter().any(|ending| name.ends_with(ending)),
+        false => path::is_declaration(name),
     }
 }
 

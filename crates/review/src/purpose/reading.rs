@@ -4,6 +4,7 @@ use codeatlas_db::{FileId, Repo};
 use codeatlas_graph::configured::configured;
 use codeatlas_model::facts::outline::Outline;
 use codeatlas_model::language::LanguageName;
+use codeatlas_model::path::is_declaration;
 use codeatlas_model::purpose::{Block, Blocks, END, VERSION};
 use codeatlas_model::{Disposition, Language};
 use rustc_hash::FxHashSet;
@@ -56,7 +57,7 @@ impl Scope {
             let path = repo.path(file);
             Disposition::of_path(path) == Disposition::Maintained
                 && !repo.interface(file).generated
-                && ![".d.ts", ".d.mts", ".d.cts"].iter().any(|ending| path.ends_with(ending))
+                && !is_declaration(path)
         };
         let needs = |&file: &FileId| {
             if settings.include.is_empty() { is_usual(file) } else { include.matches(repo.path(file)) }

@@ -3,9 +3,9 @@
 use codeatlas_db::FileId;
 use codeatlas_model::facts::js::Target;
 use codeatlas_model::facts::{Base, DeclKind};
+use codeatlas_model::path::is_declaration;
 
 use super::names::{Module, Names, Place};
-use crate::js::locate::is_declaration;
 use crate::links::{Links, Node};
 
 pub(super) fn link(names: &mut Names<'_>, file: FileId, links: &mut Links) {

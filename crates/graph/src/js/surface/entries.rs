@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use codeatlas_db::FileId;
+use codeatlas_model::path::is_declaration;
 use codeatlas_model::{Disposition, Family, Language, Name, path};
 use rustc_hash::FxHashSet;
 
 use crate::configured::configured;
 use crate::js::documents::{self, Document};
 use crate::js::layout::Package;
-use crate::js::locate::{self, Locator, is_declaration, script_stem};
+use crate::js::locate::{self, Locator, script_stem};
 use crate::js::resolve::packages::subpath_files;
 use crate::js::survey::entries::pattern_files;
 use crate::projects::Projects;

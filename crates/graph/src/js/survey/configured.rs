@@ -1,12 +1,13 @@
 //! The roots that configuration files are, and those that they name.
 
+use codeatlas_model::path::is_declaration;
 use codeatlas_model::{Disposition, Language, Role, path};
 
 use super::Surveyor;
 use crate::js::data::Data;
 use crate::js::documents::{Document, Kind};
 use crate::js::layout::aliases::{BUNDLE_KEYS, Target, origins};
-use crate::js::locate::{Hits, is_declaration, script_stem};
+use crate::js::locate::{Hits, script_stem};
 use crate::js::resolve::specifier::{is_package_name, is_relative};
 use crate::survey::RootScope;
 

@@ -1,12 +1,12 @@
 //! The roots that conventions give by a file's place and name.
 
 use codeatlas_db::ListedFile;
+use codeatlas_model::path::is_declaration;
 use codeatlas_model::{Family, Language, Name, Role, path};
 
 use super::Surveyor;
 use crate::js::conventions::{ALL, Convention, EVERYWHERE, NONE, WHOLE};
 use crate::js::data::{Data, NULL};
-use crate::js::locate::is_declaration;
 use crate::survey::RootScope;
 
 /// Runners that find tests by their names. The others run whatever lies in a test folder.

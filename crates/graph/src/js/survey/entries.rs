@@ -1,5 +1,6 @@
 //! The roots that manifests declare.
 
+use codeatlas_model::path::is_declaration;
 use codeatlas_model::{BoundaryKind, Disposition, Name, Role, path};
 use rustc_hash::FxHashSet;
 
@@ -8,7 +9,7 @@ use crate::js::data::Data;
 use crate::js::documents::{Document, Kind};
 use crate::js::layout::Package;
 use crate::js::layout::subpaths::{Subpaths, capture};
-use crate::js::locate::{Hits, Locator, is_declaration, is_source, script_stem};
+use crate::js::locate::{Hits, Locator, is_source, script_stem};
 use crate::js::resolve::packages::subpath_files;
 use crate::survey::RootScope;
 
